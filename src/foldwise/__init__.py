@@ -1,0 +1,57 @@
+"""Decoding of brain data with confound control inside each fold and a valid p-value."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from foldwise import io, simulate
+    from foldwise.confounds import ConfoundRegressor
+    from foldwise.cross_decoding import Data
+    from foldwise.decoding import decode
+    from foldwise.errors import InputError
+    from foldwise.estimators import LDA, SVM, Logistic, NaiveBayes, Ridge
+    from foldwise.result import DecodingResult, Finding
+    from foldwise.storage import load
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "LDA",
+    "SVM",
+    "ConfoundRegressor",
+    "Data",
+    "DecodingResult",
+    "Finding",
+    "InputError",
+    "Logistic",
+    "NaiveBayes",
+    "Ridge",
+    "decode",
+    "io",
+    "load",
+    "simulate",
+]
+
+# Names are imported on first use, so that the command line starts at once.
+_MODULES = {
+    "confounds": ["ConfoundRegressor"],
+    "cross_decoding": ["Data"],
+    "decoding": ["decode"],
+    "errors": ["InputError"],
+    "estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
+    "result": ["DecodingResult", "Finding"],
+    "storage": ["load"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _MODULES.items():
+        if name in names:
+            return getattr(import_module(f"foldwise.{module}"), name)
+    if name in __all__:
+        return import_module(f"foldwise.{name}")
+    raise AttributeError(f"module 'foldwise' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
