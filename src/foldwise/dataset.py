@@ -1,0 +1,194 @@
+"""Samples lined up with their targets, confounds and groups."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+from numpy.typing import NDArray
+
+from foldwise.errors import InputError
+from foldwise.io.columns import checked, find_name, first_conflict, merge, require_name
+from foldwise.io.identifiers import find_identifiers, index_identifiers
+from foldwise.io.matching import Match, Rows, match_rows
+from foldwise.io.samples import Samples
+from foldwise.io.sources import read_data
+from foldwise.io.tabular import Table, open_table, split_features
+from foldwise.io.variables import aligned_values, column_names, only_column, rows_of
+from foldwise.layout import Layout
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """Everything an analysis needs, in the order of X's rows. All frames share `index`."""
+
+    values: NDArray[Any]  # (n_samples, n_features), native float32 or float64, any strides
+    layout: Layout
+    index: pd.Index
+    target: pd.DataFrame
+    confounds: pd.DataFrame
+    groups: pd.Series | None
+    blocks: pd.Series | None
+    table: pd.DataFrame  # every side column
+    n_unmatched: int  # rows of the table or of data files that had no partner and are not here
+
+    def column(self, name: str) -> pd.Series:
+        """Look up a side column, overlooking letter case and suggesting near misses."""
+        return checked(self.table[require_name(name, self.table.columns)])
+
+
+def load_dataset(
+    X: Any,
+    y: Any,
+    *,
+    confounds: Any = None,
+    groups: Any = None,
+    blocks: Any = None,
+    table: Any = None,
+    mask: Any = None,
+    exclude: str | Iterable[str] | None = (),
+    reserve: Iterable[str] = (),
+) -> Dataset:
+    """Read X and pair its rows with the other arguments, which are values or column names.
+
+    `exclude` names columns of a tabular X that are not features. `reserve` does the same, but
+    its names need not be there. A float array is neither copied nor scanned.
+    """
+    given = {"y": y, "confounds": confounds, "groups": groups}
+    given["blocks"] = None if blocks is False else blocks
+    excluded = [exclude] if isinstance(exclude, str) else _names(exclude)
+    side = None if table is None else open_table(table, "the table")
+    data = read_data(X, mask, excluded)
+    own_rows = data.rows if isinstance(data, Table) else _rows_of_samples(data)
+    rows = _anchored(own_rows, side, given)
+    match = Match() if side is None else match_rows(rows, side.rows, side.frame)
+
+    available = [*([] if side is None else side.frame.columns), *_column_names(data)]
+    names: dict[str, list[str]] = {}
+    frames: dict[str, pd.DataFrame] = {}
+    for role, value in given.items():
+        wanted = column_names(value, rows.count, available)
+        if wanted is None:
+            frames[role] = aligned_values(value, role, rows)
+        elif wanted:
+            names[role] = [require_name(name, available) for name in wanted]
+
+    n_unmatched = match.n_unused
+    if isinstance(data, Table):
+        n_unmatched += data.n_unmatched
+        used = [name for wanted in names.values() for name in wanted] + list(reserve)
+        samples = split_features(data, _not_features(data, used, excluded, frames, match))
+    elif excluded:
+        raise InputError("exclude names columns to leave out, but these data are not a table.")
+    else:
+        samples = data
+
+    index = _row_labels(own_rows)
+    columns = _side_columns(samples, side, match, index)
+    for role, wanted in names.items():
+        found = [require_name(name, columns.columns) for name in wanted]
+        numbers = role in ("y", "confounds")
+        frames[role] = pd.DataFrame({n: checked(columns[n], may_be_numbers=numbers) for n in found})
+    for frame in frames.values():
+        frame.index = index
+    if "y" not in frames or frames["y"].columns.empty:
+        raise InputError("There is no target. Give y as values, or as the name of a column.")
+    return Dataset(
+        values=samples.values,
+        layout=samples.layout,
+        index=index,
+        target=frames["y"],
+        confounds=frames["confounds"] if "confounds" in frames else pd.DataFrame(index=index),
+        groups=only_column(frames["groups"], "groups") if "groups" in frames else None,
+        blocks=only_column(frames["blocks"], "blocks") if "blocks" in frames else None,
+        table=columns,
+        n_unmatched=n_unmatched,
+    )
+
+
+def _names(names: Iterable[Any] | None) -> list[str]:
+    return [] if names is None else [str(name) for name in names]
+
+
+def _column_names(data: Samples | Table) -> list[str]:
+    if isinstance(data, Table):
+        return data.frame.columns.tolist()
+    return [*([] if data.columns is None else data.columns.columns), *data.implied]
+
+
+def _rows_of_samples(samples: Samples) -> Rows:
+    found = [] if samples.index is None else index_identifiers(samples.index)
+    if samples.columns is not None:
+        found += find_identifiers(samples.columns.reset_index(drop=True), trust_first=False)
+    return Rows("the data", len(samples.values), samples.index, found)
+
+
+def _anchored(rows: Rows, side: Table | None, given: Mapping[str, Any]) -> Rows:
+    """Lend unlabelled samples the labels of y, or else of the first input that has some.
+
+    The remaining inputs are then matched with that one, rather than each taken in its own order.
+    """
+    for lender in _labelled_inputs(side, given):
+        if rows.identifiers or lender.count != rows.count:
+            continue
+        if rows.index is None:
+            rows = lender
+        elif (
+            lender.index is None
+            or lender.index.equals(rows.index)
+            or index_identifiers(lender.index)
+        ):
+            rows = replace(rows, identifiers=[i for i in lender.identifiers if i.certain])
+    return rows
+
+
+def _labelled_inputs(side: Table | None, given: Mapping[str, Any]) -> Iterator[Rows]:
+    for role, value in {"y": None, "table": side, **given}.items():
+        for part in value.values() if isinstance(value, Mapping) else [value]:
+            if isinstance(part, pd.Series | pd.DataFrame):
+                yield rows_of(part, role)
+            elif isinstance(part, Table):
+                yield part.rows
+
+
+def _not_features(
+    data: Table,
+    used: list[str],
+    excluded: list[str],
+    frames: Mapping[str, pd.DataFrame],
+    match: Match,
+) -> set[str]:
+    columns = data.frame.columns
+    aside = {require_name(name, columns) for name in excluded}
+    aside |= {found for name in used if (found := find_name(name, columns)) is not None}
+    if match.columns[0] is not None and data.rows.identifiers:
+        aside.add(match.columns[0])
+    for frame in frames.values():  # y=df["sex"] with X=df
+        for name in frame.columns:
+            if name in columns and first_conflict(data.frame[name], frame[name]) is None:
+                aside.add(name)
+    return aside
+
+
+def _row_labels(rows: Rows) -> pd.Index:
+    numbers = pd.RangeIndex(rows.count)
+    if rows.index is not None and not rows.index.equals(numbers):
+        return rows.index
+    usable = (i.labels for i in rows.identifiers if i.certain and i.labels.is_unique)
+    return next(usable, numbers if rows.index is None else rows.index)
+
+
+def _side_columns(
+    samples: Samples, side: Table | None, match: Match, index: pd.Index
+) -> pd.DataFrame:
+    if samples.columns is None:
+        columns = pd.DataFrame(index=pd.RangeIndex(len(index)))
+    else:
+        columns = samples.columns.reset_index(drop=True)
+    if side is not None:
+        columns = merge(columns, match.apply(side.frame), f"the data and {side.rows.name}")
+    for name, values in samples.implied.items():
+        if find_name(name, columns.columns) is None:
+            columns = columns.assign(**{name: values})
+    columns.index = index
+    return columns

@@ -1,0 +1,112 @@
+"""Finding, checking and merging named columns."""
+
+import difflib
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from foldwise.errors import InputError
+from foldwise.io.cells import refuse_misread_numbers
+from foldwise.io.identifiers import UNNAMED, keys
+
+_MAX_LISTED = 12
+
+
+def find_name(name: str, columns: Collection[str]) -> str | None:
+    """Return the column called `name`, overlooking letter case and spaces, or None."""
+    if name in columns:
+        return name
+    wanted = _loose(name)
+    found = [column for column in columns if _loose(column) == wanted]
+    if len(set(found)) > 1:
+        raise InputError(f'"{name}" could mean {listed(found)}. Spell it exactly.')
+    return found[0] if found else None
+
+
+def require_name(name: str, columns: Collection[str]) -> str:
+    """Return the column called `name`, or raise with the nearest names."""
+    found = find_name(name, columns)
+    if found is not None:
+        return found
+    by_loose = {_loose(column): column for column in columns}
+    near = [by_loose[match] for match in difflib.get_close_matches(_loose(name), by_loose)]
+    if near:
+        hint = f"Did you mean {listed(near, ' or ')}?"
+    elif by_loose:
+        hint = f"The columns are {listed(list(by_loose.values()))}."
+    else:
+        hint = "The data have no named columns: give a table, or the values themselves."
+    raise InputError(f'There is no column "{name}". {hint}')
+
+
+def listed(names: list[str], joint: str = ", ") -> str:
+    shown = joint.join(f'"{name}"' for name in names[:_MAX_LISTED])
+    return shown + (f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else "")
+
+
+def _loose(name: str) -> str:
+    return re.sub(r"[\s_]+", " ", name).strip().casefold()
+
+
+def with_text_names(frame: pd.DataFrame, what: str) -> pd.DataFrame:
+    """Return a view of `frame` whose column names are distinct strings."""
+    view = frame.copy(deep=False)
+    view.columns = pd.Index([str(name) for name in frame.columns.tolist()])
+    if view.columns.has_duplicates:
+        name = view.columns[view.columns.duplicated()][0]
+        raise InputError(f'There are two columns named "{name}" in {what}. Rename one.')
+    return view
+
+
+def checked(column: pd.Series, *, may_be_numbers: bool = True) -> pd.Series:
+    """Return `column` unless a slip in typing would split a label or turn numbers into labels."""
+    if column.dtype.kind != "O":
+        return column
+    if may_be_numbers:
+        refuse_misread_numbers(column)
+    spellings: dict[str, str] = {}
+    for label in map(str, column.dropna().unique()):
+        other = spellings.setdefault(" ".join(label.split()).casefold(), label)
+        if other != label:
+            raise InputError(
+                f'Column "{column.name}" has both "{other}" and "{label}", which differ only in '
+                "letter case or spaces. Spell them alike, or rename one if they are two labels."
+            )
+    return column
+
+
+def first_conflict(ours: pd.Series, theirs: pd.Series) -> int | None:
+    """Return the first row in which both columns have a value and the values differ."""
+    if ours.dtype.kind in "iuf" and theirs.dtype.kind in "iuf":
+        left, right = (side.to_numpy(dtype=float, na_value=np.nan) for side in (ours, theirs))
+        same = np.isclose(left, right, rtol=1e-7, atol=0)  # single precision is enough
+    else:
+        same = np.array([a == b for a, b in zip(keys(ours), keys(theirs), strict=True)])
+    differs = ~same & ours.notna().to_numpy() & theirs.notna().to_numpy()
+    return int(differs.argmax()) if differs.any() else None
+
+
+def merge(
+    ours: pd.DataFrame, theirs: pd.DataFrame, what: str, ignore: Collection[str] = ()
+) -> pd.DataFrame:
+    """Put two frames with the same rows side by side. A column that both have counts once."""
+    if ours.columns.empty or theirs.columns.empty:
+        return theirs if ours.columns.empty else ours
+    by_loose = {_loose(name): name for name in ours.columns}
+    ignored = {_loose(name) for name in (*ignore, UNNAMED)}
+    shared = [name for name in theirs.columns if _loose(name) in by_loose]
+    merged = pd.concat([ours, theirs.drop(columns=shared)], axis=1)
+    for name in shared:
+        own = name if name in ours.columns else by_loose[_loose(name)]
+        row = None if _loose(name) in ignored else first_conflict(ours[own], theirs[name])
+        if row is not None:
+            raise InputError(
+                f'Column "{name}" differs between {what}: for sample {row + 1} it is '
+                f"{ours[own].iloc[row]} and {theirs[name].iloc[row]}. Rename or remove one."
+            )
+        if ours[own].hasnans:
+            filled = ours[own].astype(object).where(ours[own].notna(), theirs[name].astype(object))
+            merged[own] = filled.infer_objects()
+    return merged
