@@ -1,0 +1,235 @@
+"""`foldwise decode`."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+import foldwise as fw
+from foldwise.cli.output import check_folder, write_results
+
+_DATA = Group("Data", sort_key=1)
+_MODEL = Group("Model", sort_key=2)
+_TESTING = Group("Folds and testing", sort_key=3)
+_RUN = Group("Running", sort_key=4)
+
+_MODELS = {
+    "lda": ("LDA", {"shrinkage"}),
+    "ridge": ("Ridge", {"alpha"}),
+    "logistic": ("Logistic", {"C"}),
+    "svm": ("SVM", {"C", "kernel"}),
+    "naive-bayes": ("NaiveBayes", set()),
+}
+_NAMED_FOLDS = ("loo", "leave-one-per-class")
+
+_SEVERAL = Parameter(consume_multiple=True)
+_Names = Annotated[list[str] | None, _SEVERAL]
+_Grid = Annotated[list[float] | None, _SEVERAL, Parameter(group=_MODEL)]
+_data, _model, _testing, _run = (Parameter(group=g) for g in (_DATA, _MODEL, _TESTING, _RUN))
+
+
+class UsageError(Exception):
+    """Options that cannot be used together or cannot be understood."""
+
+
+def decode(
+    data: Annotated[list[Path], _data],
+    /,
+    *,
+    target: Annotated[list[str], _SEVERAL, _data],
+    out: Annotated[Path, _run],
+    table: Annotated[Path | None, _data] = None,
+    confounds: Annotated[_Names, _data] = None,
+    groups: Annotated[str | None, _data] = None,
+    blocks: Annotated[str | None, _data] = None,
+    independent: Annotated[bool, _data] = False,
+    classes: Annotated[_Names, _data] = None,
+    exclude: Annotated[_Names, _data] = None,
+    mask: Annotated[Path | None, _data] = None,
+    model: Annotated[
+        Literal["lda", "ridge", "logistic", "svm", "naive-bayes"] | None, _model
+    ] = None,
+    alpha: _Grid = None,
+    C: Annotated[_Grid, Parameter(name="--C")] = None,
+    shrinkage: _Grid = None,
+    kernel: Annotated[Literal["linear", "rbf"] | None, _model] = None,
+    confound_model: Annotated[Literal["auto", "linear", "spline"] | None, _model] = None,
+    categorical: Annotated[_Names, _model] = None,
+    regress_target: Annotated[bool, _model] = False,
+    no_standardize: Annotated[bool, _model] = False,
+    clean: Annotated[bool, _model] = False,
+    select: Annotated[int | None, _model] = None,
+    pseudo_trials: Annotated[int | None, _model] = None,
+    cv: Annotated[str | None, _testing] = None,
+    n_repeats: Annotated[int | None, _testing] = None,
+    metric: Annotated[_Names, _testing] = None,
+    n_permutations: Annotated[int | None, _testing] = None,
+    train: Annotated[str | None, _testing] = None,
+    test: Annotated[str | None, _testing] = None,
+    random_state: Annotated[int | None, _run] = None,
+    n_jobs: Annotated[int | None, _run] = None,
+    overwrite: Annotated[bool, _run] = False,
+) -> None:
+    """Predict a target from brain data, and test the score against its null.
+
+    Examples:
+
+    foldwise decode lh.tsv rh.tsv --table participants.tsv --target sex
+        --confounds eTIV --out sex
+
+    foldwise decode sub-01-epo.fif --target event --out erp
+
+    foldwise decode run*.nii.gz --mask mask.nii.gz --table volumes.tsv
+        --target label --groups run --classes face house --clean --out faces
+
+    Parameters
+    ----------
+    data
+        Tables, joined on their identifiers; or images, epochs or .npy arrays, stacked as runs.
+    target
+        The column to predict, or several for regression.
+    out
+        The folder for report.html, result.nc, summary.json and maps.
+    table
+        A table with the target, confounds and groups, if the data do not hold them.
+    confounds
+        Columns to regress out inside each fold.
+    groups
+        A column whose values, such as runs or participants, are held out whole.
+    blocks
+        A column that marks stretches of samples which depend on each other.
+    independent
+        Treat the samples as independent, whatever their order suggests.
+    classes
+        Keep only these classes.
+    exclude
+        Columns of the data that are not features.
+    mask
+        An image whose non-zero voxels or vertices are the features.
+    model
+        By default lda for classes and ridge for numbers.
+    alpha
+        The ridge penalty. Several values are tuned in inner folds.
+    C
+        The inverse penalty of logistic or svm. Several values are tuned.
+    shrinkage
+        The shrinkage of lda, from 0 to 1. Several values are tuned.
+    kernel
+        The kernel of svm.
+    confound_model
+        How the features may depend on numeric confounds.
+    categorical
+        Confounds whose numbers are codes for categories.
+    regress_target
+        Regress the confounds out of a continuous target too.
+    no_standardize
+        Do not scale the features inside each fold.
+    clean
+        Detrend and scale each feature within each group, as for fMRI runs.
+    select
+        Keep this many features, chosen inside each fold.
+    pseudo_trials
+        Average this many samples of a class into one, inside each fold.
+    cv
+        A number of folds, loo or leave-one-per-class.
+    n_repeats
+        Repeat the cross-validation with other folds.
+    metric
+        Such as balanced_accuracy, roc_auc, correlation or r2.
+    n_permutations
+        The number of relabellings in the null; 0 for none.
+    train
+        COL=VALUE: train on these samples only.
+    test
+        COL=VALUE: test on these samples only.
+    random_state
+        The seed of the folds and relabellings.
+    n_jobs
+        The number of threads.
+    overwrite
+        Replace earlier results in the output folder.
+    """
+    if independent and blocks is not None:
+        raise UsageError("Use either --blocks or --independent, not both.")
+    options = {
+        "table": table,
+        "mask": mask,
+        "exclude": exclude,
+        "confounds": confounds,
+        "groups": groups,
+        "blocks": False if independent else blocks,
+        "classes": classes,
+        "cv": _folds(cv),
+        "n_repeats": n_repeats,
+        "metric": _one_or_all(metric),
+        "n_permutations": n_permutations,
+        "confound_model": confound_model,
+        "categorical": categorical,
+        "regress_target": regress_target,
+        "standardize": not no_standardize,
+        "clean": clean or None,
+        "select": select,
+        "pseudo_trials": pseudo_trials,
+        "train": _condition("--train", train),
+        "test": _condition("--test", test),
+        "random_state": random_state,
+        "n_jobs": n_jobs,
+    }
+    for name, value in {
+        **options,
+        "target": target,
+        "alpha": alpha,
+        "C": C,
+        "shrinkage": shrinkage,
+    }.items():
+        if value == []:
+            raise UsageError(f"--{name} needs at least one value.")
+    options["model"] = _build_model(
+        model,
+        alpha=_one_or_all(alpha),
+        C=_one_or_all(C),
+        shrinkage=_one_or_all(shrinkage),
+        kernel=kernel,
+    )
+    check_folder(out, overwrite=overwrite)
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    result = fw.decode(_one_or_all(data), _one_or_all(target), **given)
+    print(result)
+    written = write_results(result, out)
+    print(f"\nWrote {', '.join(written)} to {out}")
+
+
+def _one_or_all(values: list[Any] | None) -> Any:
+    return values[0] if values is not None and len(values) == 1 else values
+
+
+def _folds(cv: str | None) -> int | str | None:
+    if cv is None or cv in _NAMED_FOLDS:
+        return cv
+    if not cv.isdecimal():
+        raise UsageError(
+            f'--cv must be a number of folds, {" or ".join(_NAMED_FOLDS)}, not "{cv}".'
+        )
+    return int(cv)
+
+
+def _condition(option: str, text: str | None) -> str | None:
+    if text is not None and "=" not in text:
+        raise UsageError(f'{option} must look like COL=VALUE, not "{text}".')
+    return text
+
+
+def _build_model(name: str | None, **parameters: Any) -> Any:
+    """Return the model's name, or an estimator if parameters are set. They may imply the model."""
+    given = {key: value for key, value in parameters.items() if value is not None}
+    if not given:
+        return name
+    fitting = [model for model, (_, accepted) in _MODELS.items() if set(given) <= accepted]
+    options = " with ".join(f"--{key}" for key in given)
+    if not fitting:
+        raise UsageError(f"No model takes {options}.")
+    if name is None and len(fitting) == 1:
+        name = fitting[0]
+    if name is None or name not in fitting:
+        raise UsageError(f"{options} needs --model {' or '.join(fitting)}.")
+    return getattr(fw, _MODELS[name][0])(**given)

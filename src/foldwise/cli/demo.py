@@ -1,0 +1,70 @@
+"""`foldwise demo`."""
+
+import shlex
+from pathlib import Path
+
+import foldwise as fw
+from foldwise.cli.output import check_folder, write_results
+
+_EFFECTS = {"no-effect": 0.0, "true-effect": 0.25}
+_ANALYSES = (("no-effect", False), ("no-effect", True), ("true-effect", True))
+
+
+def demo(*, out: Path = Path("out/demo")) -> None:
+    """Show on simulated data how a confound fakes an effect, and how to control it.
+
+    Parameters
+    ----------
+    out
+        The folder for the data and reports, out/demo by default. An earlier demo is replaced.
+    """
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    check_folder(out, ())
+    out.mkdir(parents=True, exist_ok=True)
+    files = {name: _simulate(effect, out, name) for name, effect in _EFFECTS.items()}
+    comparison = Table("True effect", "Confound", "Score", "Chance", "p", "Folder", box=box.SIMPLE)
+    for name, controlled in _ANALYSES:
+        features, participants = files[name]
+        confounds = "confound" if controlled else None
+        result = fw.decode(features, "diagnosis", table=participants, confounds=confounds)
+        control = "controlled" if controlled else "ignored"
+        write_results(result, out / f"{name}-{control}")
+        summary = result.summary()
+        figures = (f"{summary[key]:.3f}" for key in ("score", "chance", "p_value"))
+        comparison.add_row(
+            "yes" if _EFFECTS[name] else "no", control, *figures, f"{name}-{control}"
+        )
+
+    print("Decoding a diagnosis from simulated data, where both go with a confound:")
+    Console().print(comparison)
+    print(f"Each folder in {out} has a report.html. To repeat the last analysis:\n")
+    print(
+        f"  foldwise decode {_quoted(features)} --table {_quoted(participants)} "
+        f"--target diagnosis --confounds confound --out {_quoted(out / 'again')}"
+    )
+
+
+def _simulate(effect: float, folder: Path, name: str) -> tuple[Path, Path]:
+    """Write one data set as a table of features and a table of participants."""
+    import pandas as pd
+
+    from foldwise.io.atomic import atomic_path
+
+    data = fw.simulate.confounded(n_samples=200, n_features=100, effect=effect, random_state=0)
+    n_samples, n_features = data.X.shape
+    index = pd.Index([f"sub-{i + 1:03d}" for i in range(n_samples)], name="participant_id")
+    features = pd.DataFrame(data.X, index, [f"region_{i + 1}" for i in range(n_features)])
+    diagnosis = ["patient" if label else "control" for label in data.y]
+    participants = pd.DataFrame({"diagnosis": diagnosis, "confound": data.confound}, index)
+    paths = folder / f"{name}-features.tsv", folder / f"{name}-participants.tsv"
+    for frame, path in zip((features, participants), paths, strict=True):
+        with atomic_path(path) as temporary:
+            frame.to_csv(temporary, sep="\t")
+    return paths
+
+
+def _quoted(path: Path) -> str:
+    return shlex.quote(str(path))

@@ -1,0 +1,116 @@
+"""What the commands do before and around the analysis, with a stand-in for `fw.decode`."""
+
+import subprocess
+import sys
+
+import pytest
+
+import foldwise as fw
+from foldwise.cli import main
+
+
+class Result:
+    weights = patterns = None
+
+    def save(self, path):
+        path.write_text("new")
+
+    report = save
+
+    def summary(self):
+        return {}
+
+
+@pytest.fixture
+def calls(monkeypatch):
+    calls = []
+
+    def decode(X, y, **options):
+        calls.append({"X": X, "y": y, **options})
+        return Result()
+
+    monkeypatch.setitem(vars(fw), "decode", decode)
+    return calls
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(options=""):
+        return main(["decode", "x.tsv", "--target", "y", "--out", str(tmp_path), *options.split()])
+
+    return run
+
+
+def test_help_imports_no_numerical_library():
+    code = "import sys, foldwise.cli as c; c.main(['decode', '-h']); exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_options_reach_the_library_under_its_names(calls, run):
+    options = "--classes -1 1 --cv 4 --independent --no-standardize --metric f1 --model svm"
+    assert run(f"{options} --n-permutations 0 --train task=a") == 0
+    expected = {"y": "y", "classes": ["-1", "1"], "cv": 4, "blocks": False, "standardize": False}
+    expected |= {"metric": "f1", "model": "svm", "n_permutations": 0, "train": "task=a"}
+    assert expected.items() <= calls[0].items()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--cv many",
+        "--model forest",
+        "--model lda --alpha 1",
+        "--C 1",
+        "--blocks b --independent",
+        "--train a",
+        "--confounds",
+        "--unknown",
+    ],
+)
+def test_wrong_usage_exits_with_2(calls, run, options):
+    assert (run(options), calls) == (2, [])
+
+
+@pytest.mark.parametrize(
+    ("error", "status"), [(fw.InputError("[red]x[/b]"), 1), (KeyboardInterrupt(), 130)]
+)
+def test_a_failure_is_one_plain_line_and_no_files(
+    monkeypatch, run, tmp_path, capsys, error, status
+):
+    def fail(*_, **__):
+        raise error
+
+    monkeypatch.setitem(vars(fw), "decode", fail)
+    assert run() == status
+    (line,) = capsys.readouterr().err.splitlines()
+    assert str(error) in line
+    assert not any(tmp_path.iterdir())
+
+
+def test_earlier_results_stop_the_run_before_it_starts(calls, run, tmp_path):
+    (tmp_path / "result.nc").write_text("old")
+    assert (run(), calls) == (1, [])
+
+
+def test_a_file_in_place_of_the_folder_stops_the_run_before_it_starts(calls, tmp_path):
+    (tmp_path / "file").touch()
+    status = main(["decode", "x.tsv", "--target", "y", "--out", str(tmp_path / "file" / "out")])
+    assert (status, calls) == (1, [])
+
+
+def test_overwriting_removes_stale_maps_but_not_other_files(calls, run, tmp_path):
+    for name in ("result.nc", "weights.nii.gz", "notes.txt"):
+        (tmp_path / name).write_text("old")
+    assert run("--overwrite") == 0
+    names = {path.name for path in tmp_path.iterdir()}
+    assert names == {"result.nc", "report.html", "summary.json", "notes.txt"}
+
+
+def test_a_full_disk_harms_no_earlier_result(calls, run, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(Result, "report", full)
+    (tmp_path / "result.nc").write_text("old")
+    assert run("--overwrite") == 1
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
