@@ -53,7 +53,7 @@ class Layout:
         coords = {
             name: (
                 name,
-                _storable(labels),
+                storable(labels),
                 {"units": self.units[name]} if name in self.units else {},
             )
             for name, labels in {**(leading or {}), **self.axes}.items()
@@ -117,7 +117,7 @@ class Grid:
         return f"{' x '.join(map(str, self.shape))} voxels with affine [{rows}]"
 
 
-def _storable(labels: Any) -> NDArray[Any]:
+def storable(labels: Any) -> NDArray[Any]:
     array = np.asarray(labels)
     return array.astype(str) if array.dtype == object else array
 

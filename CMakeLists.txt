@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS src/foldwise/__init__.py version_line REGEX "^__version__")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(foldwise VERSION ${version} LANGUAGES CXX)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+option(FOLDWISE_BUILD_TESTS "Build the C++ tests" OFF)
+if(SKBUILD)
+  # The Python package takes SciPy's BLAS and LAPACK when it is imported.
+  option(FOLDWISE_USE_LAPACK "Use the system's LAPACK if there is one" OFF)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  execute_process(
+    COMMAND "${Python_EXECUTABLE}" -c
+            "import importlib.metadata as m; print(m.distribution('cmeel-eigen').locate_file('cmeel.prefix'))"
+    OUTPUT_VARIABLE cmeel_prefix OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+else()
+  option(FOLDWISE_USE_LAPACK "Use the system's LAPACK if there is one" ON)
+endif()
+
+find_package(Eigen3 REQUIRED NO_MODULE PATHS ${cmeel_prefix})
+if(Eigen3_VERSION VERSION_LESS 3.4)
+  message(FATAL_ERROR "foldwise needs Eigen 3.4 or later, but found ${Eigen3_VERSION}")
+endif()
+
+add_subdirectory(core)
+if(SKBUILD)
+  add_subdirectory(bindings)
+endif()
+if(FOLDWISE_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(core/tests)
+endif()

@@ -1,0 +1,10 @@
+#include "bindings.hpp"
+
+NB_MODULE(_core, module) {
+  using namespace foldwise::python;
+  bind_runtime(module);
+  bind_design(module);
+  bind_confounds(module);
+  bind_models(module);
+  bind_decode(module);
+}

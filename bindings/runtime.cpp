@@ -1,0 +1,84 @@
+#include <string_view>
+
+#include "bindings.hpp"
+#include "foldwise/linalg/blas.hpp"
+#include "foldwise/linalg/instruction_sets.hpp"
+#include "foldwise/runtime/error.hpp"
+
+namespace foldwise::python {
+namespace {
+
+/// Takes a routine from one of SciPy's Cython modules, whose capsules are named by their signature.
+template <class Routine>
+void take_routine(Routine& routine, const char* module, const char* name) {
+  const auto capsule = nb::cast<nb::capsule>(nb::module_::import_(module).attr("__pyx_capi__")[name]);
+  const std::string_view signature = capsule.name();
+  if (signature.find(" int *") == std::string_view::npos ||
+      signature.find("64") != std::string_view::npos) {
+    throw nb::import_error(
+        sentence("foldwise needs a SciPy whose BLAS takes 32-bit integers, but ", name, " is ", signature).c_str());
+  }
+  routine = reinterpret_cast<Routine>(capsule.data());
+}
+
+void use_scipy_blas() {
+  Blas routines{};
+  take_routine(routines.dgemm, "scipy.linalg.cython_blas", "dgemm");
+  take_routine(routines.dgemv, "scipy.linalg.cython_blas", "dgemv");
+  take_routine(routines.dsyrk, "scipy.linalg.cython_blas", "dsyrk");
+  take_routine(routines.dtrsm, "scipy.linalg.cython_blas", "dtrsm");
+  take_routine(routines.dpotrf, "scipy.linalg.cython_lapack", "dpotrf");
+  take_routine(routines.dsyevd, "scipy.linalg.cython_lapack", "dsyevd");
+  use_blas(routines);
+}
+
+void translate_input_error(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const InputError& error) {
+    PyErr_SetString(nb::module_::import_("foldwise.errors").attr("InputError").ptr(), error.what());
+  }
+}
+
+}  // namespace
+
+FeatureView view_of(const FeatureArray& array) {
+  FeatureView view{.data = static_cast<const double*>(array.data()),
+                   .n_rows = static_cast<Index>(array.shape(0)),
+                   .n_columns = static_cast<Index>(array.shape(1)),
+                   .row_stride = array.stride(0),
+                   .column_stride = array.stride(1),
+                   .describe = {}};
+  if (array.dtype() == nb::dtype<float>()) {
+    view.data = static_cast<const float*>(array.data());
+  } else if (array.dtype() != nb::dtype<double>()) {
+    throw nb::type_error("Features must be float32 or float64.");
+  }
+  return view;
+}
+
+Execution execution_for(int n_threads, nb::handle progress) {
+  return {.n_threads = n_threads, .poll = [progress](double done) {
+            const nb::gil_scoped_acquire lock;
+            if (PyErr_CheckSignals() != 0) {
+              throw nb::python_error();
+            }
+            if (!progress.is_none()) {
+              progress(done);
+            }
+          }};
+}
+
+void bind_runtime(nb::module_& module) {
+  use_scipy_blas();
+  nb::register_exception_translator(translate_input_error);
+  module.def("available_cores", available_cores);
+  module.def("instruction_sets", instruction_sets);
+  module.def("use_instruction_set", use_instruction_set);
+  nb::class_<Finding>(module, "Finding")
+      .def_ro("code", &Finding::code)
+      .def_ro("evidence", &Finding::evidence)
+      .def_ro("remedy", &Finding::remedy);
+}
+
+}  // namespace foldwise::python

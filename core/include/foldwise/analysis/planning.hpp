@@ -1,0 +1,42 @@
+#pragma once
+
+#include <optional>
+
+#include "foldwise/crossval/model.hpp"
+#include "foldwise/crossval/plan.hpp"
+#include "foldwise/runtime/error.hpp"
+
+namespace foldwise {
+
+/// What is done to each feature inside each group, before any row is left out.
+enum class CleanRequest : std::uint8_t {
+  automatic,  ///< detrend if every run has its blocks in the same order
+  none,
+  detrend,
+  scale,
+  detrend_and_scale,
+};
+
+struct DecodeOptions {
+  FoldOptions folds;  ///< custom ones count rows as the input does
+  Preprocessing preprocessing;
+  CleanRequest clean = CleanRequest::automatic;
+  bool independent_rows = false;  ///< do not look for dependence between neighbours
+  std::vector<Metric> metrics;    ///< by default balanced accuracy, or correlation
+  Index n_permutations = 1000;
+  std::uint64_t seed = 0;
+};
+
+/// A plan, and what was noticed in making it.
+struct Planned {
+  Plan plan;
+  std::vector<Finding> findings;
+  Index n_constant_features = 0;
+};
+
+/// Checks the input, and chooses the folds and relabellings that suit it.
+/// Throws `InputError` if it cannot be decoded.
+Planned plan_decoding(const FeatureView& features, const Study& study, const ModelTraits& model,
+                      const DecodeOptions& options);
+
+}  // namespace foldwise

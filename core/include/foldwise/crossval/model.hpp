@@ -1,0 +1,77 @@
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "foldwise/design/study.hpp"
+#include "foldwise/design/targets.hpp"
+#include "foldwise/preprocess/fold_features.hpp"
+
+namespace foldwise {
+
+/// outputs = x·weightsᵀ + intercepts, in the input's units.
+struct LinearFit {
+  Matrix weights;  ///< outputs × features
+  RowVector intercepts;
+  Matrix patterns;  ///< the regression of the training features on the outputs (Haufe et al. 2014)
+  bool pairwise = false;  ///< one output for each pair of classes: see `pairwise_votes`
+};
+
+/// outputs = exp(−‖z − support‖²)·coefficients + intercepts, with z the scaled x.
+/// There is one output for each pair of classes.
+struct KernelFit {
+  Scaling scaling;
+  Matrix support;
+  Matrix coefficients;
+  RowVector intercepts;
+};
+
+/// Independent normal features in each class.
+struct GaussianFit {
+  Matrix means;  ///< classes × features
+  Matrix variances;
+};
+
+/// A model that can leave its fold. One that cannot gives std::monostate.
+using FittedModel = std::variant<std::monostate, LinearFit, KernelFit, GaussianFit>;
+
+/// A model with everything done for one fold that needs no labels. Threads may share it.
+class PreparedModel {
+ public:
+  virtual ~PreparedModel() = default;
+
+  /// The test rows' outputs under every relabelling, for each of the given settings. A class may
+  /// be absent from the training rows; its output is then ignored.
+  [[nodiscard]] virtual std::vector<Matrix> predict(const Targets& train,
+                                                    const Indices& settings) const = 0;
+
+  /// The model itself, for a single relabelling.
+  [[nodiscard]] virtual FittedModel fit(const Targets& train, Index setting) const = 0;
+
+  /// settings × relabellings: see `ModelTraits::tunes_itself`.
+  [[nodiscard]] virtual Matrix leave_one_out_errors(const Targets& /*train*/) const { return {}; }
+};
+
+struct ModelTraits {
+  Task task = Task::classification;
+  /// Several settings are tuned in inner folds.
+  Index n_settings = 1;
+  /// Where rows are independent and nothing else is learned from them, a closed form serves instead.
+  bool tunes_itself = false;
+  /// A fit to all rows is worth making for its weights.
+  bool may_have_weights = true;
+  /// If not, everything runs on the calling thread.
+  bool thread_safe = true;
+};
+
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  [[nodiscard]] virtual ModelTraits traits() const = 0;
+
+  /// The result may refer to this model and to `features`.
+  [[nodiscard]] virtual std::unique_ptr<PreparedModel> prepare(const FoldFeatures& features) const = 0;
+};
+
+}  // namespace foldwise

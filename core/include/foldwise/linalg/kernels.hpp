@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+
+/// The hot loops. Each is written once and compiled for every instruction set. This header stays
+/// free of inline code, whose copies from those builds would collide in the linker.
+namespace foldwise {
+
+/// Row-major memory.
+template <class Value>
+struct Tile {
+  Value* data;
+  std::ptrdiff_t n_rows;
+  std::ptrdiff_t n_columns;
+  std::ptrdiff_t stride;
+};
+
+/// The dual of a support vector machine between two steps. All arrays have `size` entries.
+struct SvmState {
+  std::ptrdiff_t size;
+  double* gradient;
+  const double* diagonal;
+  const double* cannot_rise;  ///< infinity at an upper bound, else 0
+  const double* cannot_fall;  ///< infinity at a lower bound, else 0
+};
+
+struct SvmPartner {
+  std::ptrdiff_t index;    ///< −1 if no step gains anything
+  double lowest_gradient;  ///< among the variables that can fall
+};
+
+struct Kernels {
+  const char* instruction_set;
+
+  /// out = values − shift
+  void (*shift_doubles)(const double* values, const double* shift, double* out,
+                        std::ptrdiff_t count);
+  void (*shift_floats)(const float* values, const double* shift, double* out, std::ptrdiff_t count);
+
+  /// coefficients += basisᵀ·values, and squares += the column sums of values².
+  void (*project)(Tile<const double> values, Tile<const double> basis, Tile<double> coefficients,
+                  double* squares);
+
+  /// values = (values − basis·coefficients)·diag(factors)
+  void (*subtract)(Tile<double> values, Tile<const double> basis, Tile<const double> coefficients,
+                   const double* factors);
+
+  /// values = exp(values), for values of at most 700. Results under 1e-304 are rounded up to that.
+  void (*exponentiate)(double* values, std::ptrdiff_t count);
+
+  /// gradient −= step · (rising − falling), for those two rows of the kernel matrix. Returns the
+  /// variable of greatest gradient that can rise, or −1.
+  std::ptrdiff_t (*svm_step)(const SvmState& state, const double* rising, const double* falling,
+                             double step);
+
+  /// The variable whose fall gains most beside the rise of `index`, whose kernel row is `row`.
+  SvmPartner (*svm_partner)(const SvmState& state, std::ptrdiff_t index, const double* row);
+};
+
+/// The kernels of the widest instruction set that this processor has.
+const Kernels& kernels();
+
+}  // namespace foldwise

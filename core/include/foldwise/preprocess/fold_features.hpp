@@ -1,0 +1,85 @@
+#pragma once
+
+#include <optional>
+
+#include "foldwise/preprocess/residualize.hpp"
+
+namespace foldwise {
+
+/// Preprocessed rows as a whole: their features, or their inner products.
+struct FoldMatrix {
+  Matrix values;
+  Scaling scaling;
+  Vector test_norms;  ///< ‖z‖² of each test row, beside inner products only
+};
+
+/// What a model sees of one fold: the training rows, centred, and then the test rows.
+/// They are made on demand, block by block, so that wide data is never copied.
+class FoldFeatures {
+ public:
+  FoldFeatures(Index n_rows, Index n_train, Index n_features)
+      : n_rows_(n_rows), n_train_(n_train), n_features_(n_features) {}
+  FoldFeatures(const FoldFeatures&) = delete;
+  FoldFeatures& operator=(const FoldFeatures&) = delete;
+  virtual ~FoldFeatures() = default;
+
+  [[nodiscard]] Index n_rows() const { return n_rows_; }
+  [[nodiscard]] Index n_train() const { return n_train_; }
+  [[nodiscard]] Index n_test() const { return n_rows_ - n_train_; }
+  [[nodiscard]] Index n_features() const { return n_features_; }
+  [[nodiscard]] bool is_wide() const { return n_features_ > n_train_; }
+
+  /// Fills `out` with the features from `first` on.
+  virtual Scaling read(Index first, MatrixSpan out) const = 0;
+
+  /// Whether the centring was the only change, so that a model may want it undone.
+  [[nodiscard]] virtual bool is_only_centered() const = 0;
+
+  /// The rows before that centring, to the last bit, if it was the only change.
+  [[nodiscard]] virtual std::optional<Matrix> original() const = 0;
+
+  /// Whether every feature that varies has a training variance of 1.
+  [[nodiscard]] virtual bool is_standardized() const = 0;
+
+  /// The inner product of every row with each training row, or with every row if `whole`.
+  [[nodiscard]] virtual FoldMatrix gram(bool whole) const;
+
+  [[nodiscard]] FoldMatrix dense() const;
+
+  using BlockVisitor = std::function<void(Index first, MatrixView block, const Scaling& scaling)>;
+  void for_each_block(const BlockVisitor& visit) const;
+
+ private:
+  void for_blocks(Index first_block, Index end_block, const BlockVisitor& visit) const;
+
+  Index n_rows_;
+  Index n_train_;
+  Index n_features_;
+};
+
+/// Some columns of the features after confound regression and scaling. It keeps references to all
+/// of its arguments.
+class ResidualFeatures final : public FoldFeatures {
+ public:
+  ResidualFeatures(const Features& features, const RowFit& fit, Columns columns, bool standardize)
+      : FoldFeatures(std::ssize(fit.rows), fit.n_train, std::ssize(columns)),
+        features_(features),
+        fit_(fit),
+        columns_(columns),
+        standardize_(standardize) {}
+
+  Scaling read(Index first, MatrixSpan out) const override;
+  [[nodiscard]] bool is_only_centered() const override {
+    return !standardize_ && fit_.basis.cols() == 1;
+  }
+  [[nodiscard]] std::optional<Matrix> original() const override;
+  [[nodiscard]] bool is_standardized() const override { return standardize_; }
+
+ private:
+  const Features& features_;
+  const RowFit& fit_;
+  Columns columns_;
+  bool standardize_;
+};
+
+}  // namespace foldwise

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "foldwise/preprocess/features.hpp"
+
+namespace foldwise {
+
+/// Some rows of the features, and a regression to learn from the first `n_train` of them.
+struct RowFit {
+  Indices rows;
+  Index n_train = 0;
+  Matrix basis;  ///< one row for each of `rows`: see `extend_basis`
+};
+
+/// z = (x − center − fit of the other basis columns) · factor, for each feature.
+struct Scaling {
+  RowVector centers;  ///< the training means
+  RowVector factors;  ///< 0 where nothing but rounding error is left in the training rows
+};
+
+struct Residualized {
+  Scaling scaling;
+  Matrix slopes;  ///< the coefficients of the basis columns after the first
+};
+
+/// Writes the residuals of all rows to `out`, at unit training variance if `standardize`.
+Residualized residualize(const Features& features, const RowFit& fit, Columns columns,
+                         bool standardize, MatrixSpan out);
+
+/// Whether all of the basis fits the training rows better than its first `n_linear` columns: by the
+/// mean over features of log(residual sum of squares) − 2·log(n − columns).
+bool full_basis_fits_better(const Features& features, const RowFit& fit, Index n_linear,
+                            Columns columns);
+
+}  // namespace foldwise

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+namespace foldwise {
+
+/// A value that the first thread to need it computes.
+template <class Value>
+class Lazy {
+ public:
+  template <class Make>
+  const Value& get(const Make& make) const {
+    const std::scoped_lock lock(mutex_);
+    if (!value_) {
+      value_.emplace(make());
+    }
+    return *value_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::optional<Value> value_;
+};
+
+}  // namespace foldwise

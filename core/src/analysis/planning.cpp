@@ -1,0 +1,203 @@
+#include "foldwise/analysis/planning.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "checks.hpp"
+#include "foldwise/design/serial.hpp"
+#include "foldwise/preprocess/fold_features.hpp"
+#include "foldwise/solvers/basis.hpp"
+
+namespace foldwise {
+namespace {
+
+/// Rows are serial if both z-scores of `neighbor_likeness` pass these.
+constexpr double kTargetLikeness = 2;
+constexpr double kFeatureLikeness = 3;
+
+/// Every row of the input that is in a run that the study uses, by the number of that run.
+Indices whole_runs(const Study& input, const Indices& rows) {
+  const Indices used = take(input.groups.codes, rows);
+  const std::set runs(used.begin(), used.end());
+  Indices codes = input.groups.codes;
+  std::ranges::replace_if(codes, [&](Index run) { return !runs.contains(run); }, -1);
+  return codes;
+}
+
+void survey(Planned& planned, const FeatureView& features) {
+  Plan& plan = planned.plan;
+  Indices rows = plan.rows;
+  if (plan.cleaning.any()) {
+    rows = index_range(features.n_rows);
+    std::erase_if(rows, [&](Index row) { return plan.cleaning.runs[row] < 0; });
+  }
+  FeatureSurvey found = survey_features(features, rows);
+  if (found.n_constant == std::ssize(found.present)) {
+    throw InputError("None of the ", features.n_columns, " features varies between the samples.");
+  }
+  plan.columns = std::move(found.present);
+  planned.n_constant_features = found.n_constant;
+}
+
+/// Some evenly spaced features, standardised: enough to judge how rows depend on each other.
+Matrix sample_features(const Plan& plan, const FeatureView& view) {
+  const Index n = plan.study.n_rows();
+  const Index count = std::min(std::clamp<Index>((Index{1} << 21U) / n, 64, 2048), std::ssize(plan.columns));
+  Indices columns(count);
+  for (Index j = 0; j < count; ++j) {
+    columns[j] = plan.columns[j * std::ssize(plan.columns) / count];
+  }
+  const Features features = cleaned_features(view, plan.cleaning, columns);
+  const RowFit fit{.rows = plan.rows, .n_train = n, .basis = constant_basis(n, n)};
+  return ResidualFeatures(features, fit, columns, true).dense().values;
+}
+
+void look_for_serial_rows(Planned& planned, const FeatureView& features) {
+  const Study& study = planned.plan.study;
+  const double targets = target_likeness(study);
+  if (targets <= kTargetLikeness) {
+    return;
+  }
+  const double rows = feature_likeness(study, sample_features(planned.plan, features));
+  if (rows > kFeatureLikeness) {
+    planned.plan.serial = true;
+    planned.findings.push_back(
+        {"serial-rows",
+         sentence("Neighbouring rows have similar targets (z = ", std::round(10 * targets) / 10,
+                  ") and similar features (z = ", std::round(10 * rows) / 10,
+                  "), so the default folds and the null keep their order."),
+         "Nothing, if the rows are in their order in time. Name known blocks with blocks=, or "
+         "declare the rows independent with blocks=False."});
+  }
+}
+
+/// With the same order in every run, drift predicts the target, and no null can tell.
+void handle_fixed_order(Planned& planned, const Study& input, CleanRequest request,
+                        const FeatureView& features) {
+  Plan& plan = planned.plan;
+  if (plan.cleaning.detrend || plan.study.has_one_target_per_group() ||
+      !has_same_order_in_every_group(plan.study)) {
+    return;
+  }
+  // A line through just two blocks is their difference. Such rows were picked from longer runs.
+  const Indices runs = whole_runs(input, plan.rows);
+  const bool has_other_rows = std::ssize(runs) - std::ranges::count(runs, -1) > std::ssize(plan.rows);
+  if (request == CleanRequest::automatic &&
+      (has_other_rows || trend_share(plan.study, take(times_in_runs(runs), plan.rows)) < 0.5)) {
+    plan.cleaning = {.detrend = true, .scale = false, .runs = runs};
+    survey(planned, features);
+    planned.findings.push_back({"detrended",
+                                "Every run has the targets in the same order, where drift would pass "
+                                "for an effect. A straight line was removed from each run.",
+                                "Nothing, if the runs are whole. clean=False keeps the trends."});
+    return;
+  }
+  planned.findings.push_back({"order-effect",
+                              "Every run has the targets in the same order, so drift inside runs can "
+                              "pass for an effect, and the p-value cannot rule that out.",
+                              "Give whole runs, with classes= and clean=True, or vary the order."});
+}
+
+/// The user's folds in the study's numbering, without the rows that were left out.
+std::vector<Split> renumbered(std::vector<Split> splits, const Indices& rows, Index n_input_rows) {
+  Indices numbers(n_input_rows, -1);
+  for (Index k = 0; k < std::ssize(rows); ++k) {
+    numbers[rows[k]] = k;
+  }
+  for (Split& split : splits) {
+    for (Indices* part : {&split.train, &split.test}) {
+      for (Index& row : *part) {
+        if (row < 0 || row >= n_input_rows) {
+          throw InputError("cv names row ", row, ", but X has ", n_input_rows, " samples.");
+        }
+        row = numbers[row];
+      }
+      std::erase(*part, -1);
+    }
+  }
+  return splits;
+}
+
+void choose_folds(Plan& plan, FoldOptions options, Index n_input_rows) {
+  for (const auto& [use, word] : {std::pair{kTrain, "train"}, {kTest, "test"}}) {
+    if (std::ranges::none_of(plan.study.uses, [use = use](Index uses) { return (uses & use) != 0; })) {
+      throw InputError(word, "= matches no sample that has a target.");
+    }
+  }
+  options.custom = renumbered(std::move(options.custom), plan.rows, n_input_rows);
+  plan.folds = make_folds(plan.study, options, plan.serial, plan.seed);
+  std::erase_if(plan.folds.splits,
+                [&](const Split& split) { return restrict_to_uses(split, plan.study).test.empty(); });
+  check_folds(plan.folds, plan.study);
+}
+
+void choose_relabelings(Planned& planned, Index n_permutations) {
+  Plan& plan = planned.plan;
+  Relabelings& scheme = plan.relabelings;
+  scheme = make_relabelings(plan.study, plan.folds, plan.serial, n_permutations, plan.seed);
+  if (scheme.is_conditional()) {
+    Relabelings plain = scheme;
+    plain.hub.clear();
+    // Under a very rare class, even a plain shuffle changes few labels.
+    const double changed = changed_share(scheme, plan.study);
+    if (changed < 0.01 && changed <= changed_share(plain, plan.study) / 4) {
+      scheme.count = 0;
+      planned.findings.push_back(
+          {"confounds-determine-target",
+           "Relabelling given the confounds changes under 1% of the labels: they all but determine "
+           "the target. These data cannot tell the two apart, so there is no p-value.",
+           "Add samples in which the target and the confounds disagree."});
+    }
+  }
+  if (scheme.exhaustive && scheme.count < 39) {
+    planned.findings.push_back(
+        {"few-permutations",
+         sentence("The design allows only ", scheme.count + 1, " labellings, so p cannot fall below ",
+                  1 / real(scheme.count + 1), "."),
+         "Collect more runs, groups or blocks."});
+  }
+}
+
+}  // namespace
+
+Planned plan_decoding(const FeatureView& features, const Study& study, const ModelTraits& model,
+                      const DecodeOptions& options) {
+  Planned planned;
+  Plan& plan = planned.plan;
+  CompleteStudy complete = complete_rows(study, features.n_rows);
+  check_variation(complete.study.targets);
+  check_options(options, complete.study, model);
+  plan.study = std::move(complete.study);
+  plan.rows = std::move(complete.rows);
+  plan.preprocessing = options.preprocessing;
+  plan.seed = options.seed;
+  plan.metrics = options.metrics;
+  if (plan.metrics.empty()) {
+    plan.metrics = {study.task == Task::regression ? Metric::correlation : Metric::balanced_accuracy};
+  }
+  const bool both = options.clean == CleanRequest::detrend_and_scale;
+  plan.cleaning.detrend = both || options.clean == CleanRequest::detrend;
+  plan.cleaning.scale = both || options.clean == CleanRequest::scale;
+  if (plan.cleaning.any()) {
+    plan.cleaning.runs = whole_runs(study, plan.rows);
+  }
+  survey(planned, features);
+
+  plan.serial = !plan.study.blocks.empty();
+  if (!plan.serial && !options.independent_rows) {
+    look_for_serial_rows(planned, features);
+  }
+  if (plan.serial) {
+    handle_fixed_order(planned, study, options.clean, features);
+  }
+  plan.neighborhoods = {plan.columns};
+  choose_folds(plan, options.folds, features.n_rows);
+  check_confounds(plan);
+  check_fold_sizes(plan);
+  std::ranges::move(fold_findings(plan), std::back_inserter(planned.findings));
+  choose_relabelings(planned, options.n_permutations);
+  return planned;
+}
+
+}  // namespace foldwise

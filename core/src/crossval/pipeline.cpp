@@ -1,0 +1,158 @@
+#include "foldwise/crossval/pipeline.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "foldwise/preprocess/pseudo_trials.hpp"
+#include "foldwise/preprocess/selection.hpp"
+#include "foldwise/runtime/parallel.hpp"
+#include "foldwise/solvers/basis.hpp"
+
+namespace foldwise {
+namespace {
+
+Index count_selected(double select, Index n_features) {
+  const double count = select == 0 ? kInfinity : (select < 1 ? select * real(n_features) : select);
+  return static_cast<Index>(std::min(std::max(std::round(count), 1.0), real(n_features)));
+}
+
+void rule_out_absent_classes(const Targets& train, std::vector<Matrix>& outputs) {
+  constexpr double kHopeless = -1e300;
+  const Matrix counts = train.class_counts();
+  for (Index k = 0; k < train.n_classes; ++k) {
+    for (Index b = 0; b < train.n_relabelings; ++b) {
+      for (Index setting = 0; counts(k, b) == 0 && setting < std::ssize(outputs); ++setting) {
+        if (train.n_classes == 2) {
+          outputs[setting].col(b).setConstant(k == 1 ? kHopeless : -kHopeless);
+        } else {
+          outputs[setting].col(k * train.n_relabelings + b).setConstant(kHopeless);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+/// The model's input under one relabelling: its selected features, in its pseudo-trials.
+class Pipeline::Variant {
+ public:
+  Variant(const Pipeline& pipeline, const FoldTargets& targets, const Indices& selection)
+      : train_(targets.train) {
+    const Plan& plan = pipeline.job_.plan;
+    const FoldFeatures* features = &pipeline.features_;
+    if (!selection.empty()) {
+      for (const Index position : selection) {
+        columns_.push_back(pipeline.columns_[position]);
+      }
+      features = &selected_.emplace(pipeline.job_.features, pipeline.setup_.confounds.fit, columns_,
+                                    plan.preprocessing.standardize);
+    }
+    if (const Index size = plan.preprocessing.pseudo_trials; size > 1) {
+      Random random(plan.seed, Stream::pseudo_trials, pipeline.setup_.split.train.back());
+      const Indices train_sets = draw_pseudo_trials(targets.train.labels(), size, random);
+      test_sets_ = draw_pseudo_trials(targets.test.labels(), size, random);
+      features = &averaged_.emplace(*features, train_sets, test_sets_, selected_ ? gram_ : pipeline.gram_);
+      train_.values.resize(features->n_train(), 1);
+      train_.values(train_sets, 0) = targets.train.values.col(0);
+    }
+    model_ = pipeline.job_.model.prepare(*features);
+  }
+
+  /// Each row of a pseudo-trial gets that pseudo-trial's outputs.
+  [[nodiscard]] std::vector<Matrix> predict(const Indices& settings) const {
+    std::vector<Matrix> outputs = model_->predict(train_, settings);
+    for (Index k = 0; averaged_ && k < std::ssize(outputs); ++k) {
+      outputs[k] = take_rows(outputs[k], test_sets_);
+    }
+    return outputs;
+  }
+
+  [[nodiscard]] FittedModel fit(Index setting) const { return model_->fit(train_, setting); }
+
+ private:
+  Targets train_;
+  Indices columns_;
+  Indices test_sets_;
+  Lazy<FoldMatrix> gram_;
+  std::optional<ResidualFeatures> selected_;
+  std::optional<AveragedFeatures> averaged_;
+  std::unique_ptr<PreparedModel> model_;
+};
+
+FoldOutcome FoldTargets::outcome() const {
+  return {.truth = test,
+          .outputs = Matrix(test.n_rows(), test.n_outputs() * test.n_relabelings),
+          .baseline = test.n_classes > 0 ? RowVector()
+                                         : RowVector(column_sums(train.values) / real(train.n_rows()))};
+}
+
+Pipeline::Pipeline(const Job& job, const FoldSetup& setup, Columns columns)
+    : job_(job),
+      setup_(setup),
+      columns_(columns),
+      features_(job.features, setup.confounds.fit, columns, job.plan.preprocessing.standardize),
+      n_selected_(count_selected(job.plan.preprocessing.select, features_.n_features())) {
+  if (n_selected_ == features_.n_features() && job.plan.preprocessing.pseudo_trials == 1) {
+    shared_ = job.model.prepare(features_);
+  }
+}
+
+FoldTargets Pipeline::targets(const Targets& all) const {
+  FoldTargets fold{.train = all.rows(setup_.split.train), .test = all.rows(setup_.split.test)};
+  if (job_.plan.preprocessing.regress_target) {
+    Matrix both(features_.n_rows(), all.values.cols());
+    both.topRows(features_.n_train()) = fold.train.values;
+    both.bottomRows(features_.n_test()) = fold.test.values;
+    both = residuals(setup_.confounds.fit.basis, both, features_.n_train());
+    fold.train.values = both.topRows(features_.n_train());
+    fold.test.values = both.bottomRows(features_.n_test());
+  }
+  return fold;
+}
+
+std::vector<Indices> Pipeline::selections(const Targets& train) const {
+  return n_selected_ < features_.n_features() ? select_features(features_, train, n_selected_)
+                                              : std::vector<Indices>(train.n_relabelings);
+}
+
+std::vector<Matrix> Pipeline::predict(const FoldTargets& targets, const Indices& settings) const {
+  std::vector<Matrix> outputs;
+  if (shared_) {
+    outputs = shared_->predict(targets.train, settings);
+  } else {
+    const Index n_relabelings = targets.train.n_relabelings;
+    const std::vector<Indices> selected = selections(targets.train);
+    outputs.assign(settings.size(), Matrix(features_.n_test(), targets.test.n_outputs() * n_relabelings));
+    parallel_for(n_relabelings, [&](Index b) {
+      const std::vector<Matrix> own = Variant(*this, targets.relabelings({b}), selected[b]).predict(settings);
+      for (Index k = 0; k < std::ssize(own); ++k) {
+        set_relabelings(outputs[k], {b}, n_relabelings, own[k]);
+      }
+    });
+  }
+  if (targets.train.n_classes > 0) {
+    rule_out_absent_classes(targets.train, outputs);
+  }
+  return outputs;
+}
+
+Matrix Pipeline::leave_one_out_errors(const FoldTargets& targets) const {
+  return shared_->leave_one_out_errors(targets.train);
+}
+
+FittedModel Pipeline::fit(const FoldTargets& targets, Index setting) const {
+  if (shared_) {
+    return shared_->fit(targets.train, setting);
+  }
+  const Indices selection = selections(targets.train)[0];
+  FittedModel fitted = Variant(*this, targets, selection).fit(setting);
+  if (auto* linear = std::get_if<LinearFit>(&fitted); linear != nullptr && !selection.empty()) {
+    linear->weights = spread_columns(linear->weights, selection, features_.n_features());
+    linear->patterns = spread_columns(linear->patterns, selection, features_.n_features());
+  }
+  return fitted;
+}
+
+}  // namespace foldwise

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "foldwise/linalg/kernels.hpp"
+
+// Everything in this folder has internal linkage and calls no standard template, so that no code
+// for a wide instruction set can be linked into a narrower one.
+namespace foldwise {
+namespace {
+
+using Size = std::ptrdiff_t;
+
+#if defined(__AVX512F__)
+constexpr Size kLanes = 8;
+#elif defined(__AVX2__)
+constexpr Size kLanes = 4;
+#else
+constexpr Size kLanes = 2;
+#endif
+
+/// One register of doubles. Kernels are templates over this and `double`, which serves the tail.
+using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
+using LaneBits = std::int64_t __attribute__((vector_size(kLanes * sizeof(double))));
+
+template <class Pack>
+constexpr Size kWidth = sizeof(Pack) / sizeof(double);
+
+constexpr double kHuge = __builtin_inf();
+
+template <class Pack>
+Pack load(const double* from) {
+  Pack pack;
+  __builtin_memcpy(&pack, from, sizeof(pack));
+  return pack;
+}
+
+template <class Pack>
+void store(double* to, Pack pack) {
+  __builtin_memcpy(to, &pack, sizeof(pack));
+}
+
+template <class Pack>
+Pack broadcast(double value) {
+  return value - Pack{};
+}
+
+template <class Pack>
+Pack larger(Pack a, Pack b) {
+  return a > b ? a : b;
+}
+
+template <class Pack>
+Pack smaller(Pack a, Pack b) {
+  return a < b ? a : b;
+}
+
+}  // namespace
+}  // namespace foldwise

@@ -1,0 +1,138 @@
+#pragma once
+
+#include "lanes.hpp"
+
+namespace foldwise {
+namespace {
+
+template <class Value>
+void shift_values(const Value* __restrict values, const double* __restrict shift,
+                  double* __restrict out, Size count) {
+  for (Size j = 0; j < count; ++j) {
+    out[j] = static_cast<double>(values[j]) - shift[j];
+  }
+}
+
+/// Basis columns whose coefficients fit in the registers beside two packs of values.
+constexpr Size kMostTerms = 5;
+
+template <Size Value>
+struct Constant {
+  static constexpr Size kValue = Value;
+};
+
+/// Calls run(Constant<count>, first) for consecutive bands of the basis columns.
+template <class Run>
+void for_each_band(Size n_terms, const Run& run) {
+  for (Size first = 0; first < n_terms; first += kMostTerms) {
+    switch (n_terms - first) {
+      case 1: run(Constant<1>(), first); break;
+      case 2: run(Constant<2>(), first); break;
+      case 3: run(Constant<3>(), first); break;
+      case 4: run(Constant<4>(), first); break;
+      default: run(Constant<kMostTerms>(), first);
+    }
+  }
+}
+
+/// Calls run(pack, Constant<packs>, column) for strips that cover the columns.
+template <class Run>
+void for_each_strip(Size n_columns, const Run& run) {
+  Size column = 0;
+  for (; column + 2 * kLanes <= n_columns; column += 2 * kLanes) {
+    run(Lanes{}, Constant<2>(), column);
+  }
+  for (; column < n_columns; ++column) {
+    run(0.0, Constant<1>(), column);
+  }
+}
+
+template <class Pack, Size Packs, Size Terms, bool WithSquares>
+void project_strip(Tile<const double> values, Tile<const double> basis, Tile<double> coefficients,
+                   double* squares) {
+  Pack sums[Terms][Packs];
+  Pack square_sums[Packs];
+  for (Size v = 0; v < Packs; ++v) {
+    square_sums[v] = load<Pack>(squares + v * kWidth<Pack>);
+    for (Size k = 0; k < Terms; ++k) {
+      sums[k][v] = load<Pack>(coefficients.data + k * coefficients.stride + v * kWidth<Pack>);
+    }
+  }
+  for (Size i = 0; i < values.n_rows; ++i) {
+    for (Size v = 0; v < Packs; ++v) {
+      const auto x = load<Pack>(values.data + i * values.stride + v * kWidth<Pack>);
+      if constexpr (WithSquares) {
+        square_sums[v] += x * x;
+      }
+      for (Size k = 0; k < Terms; ++k) {
+        sums[k][v] += basis.data[i * basis.stride + k] * x;
+      }
+    }
+  }
+  for (Size v = 0; v < Packs; ++v) {
+    store(squares + v * kWidth<Pack>, square_sums[v]);
+    for (Size k = 0; k < Terms; ++k) {
+      store(coefficients.data + k * coefficients.stride + v * kWidth<Pack>, sums[k][v]);
+    }
+  }
+}
+
+template <class Pack, Size Packs, Size Terms, bool WithFactors>
+void subtract_strip(Tile<double> values, Tile<const double> basis, Tile<const double> coefficients,
+                    const double* factors) {
+  Pack weights[Terms][Packs];
+  Pack scales[Packs];
+  for (Size v = 0; v < Packs; ++v) {
+    scales[v] = load<Pack>(factors + v * kWidth<Pack>);
+    for (Size k = 0; k < Terms; ++k) {
+      weights[k][v] = load<Pack>(coefficients.data + k * coefficients.stride + v * kWidth<Pack>);
+    }
+  }
+  for (Size i = 0; i < values.n_rows; ++i) {
+    double* const row = values.data + i * values.stride;
+    Pack x[Packs];
+    for (Size v = 0; v < Packs; ++v) {
+      x[v] = load<Pack>(row + v * kWidth<Pack>);
+      for (Size k = 0; k < Terms; ++k) {
+        x[v] -= basis.data[i * basis.stride + k] * weights[k][v];
+      }
+    }
+    for (Size v = 0; v < Packs; ++v) {
+      store(row + v * kWidth<Pack>, WithFactors ? x[v] * scales[v] : x[v]);
+    }
+  }
+}
+
+template <class Value>
+Tile<Value> from(Tile<Value> tile, Size row, Size column) {
+  tile.data += row * tile.stride + column;
+  return tile;
+}
+
+void project(Tile<const double> values, Tile<const double> basis, Tile<double> coefficients,
+             double* squares) {
+  for_each_band(basis.n_columns, [&]<class Terms>(Terms, Size first) {
+    for_each_strip(values.n_columns, [&]<class Pack, class Packs>(Pack, Packs, Size column) {
+      const auto strip = first == 0 ? project_strip<Pack, Packs::kValue, Terms::kValue, true>
+                                    : project_strip<Pack, Packs::kValue, Terms::kValue, false>;
+      strip(from(values, 0, column), from(basis, 0, first), from(coefficients, first, column),
+            squares + column);
+    });
+  });
+}
+
+void subtract(Tile<double> values, Tile<const double> basis, Tile<const double> coefficients,
+              const double* factors) {
+  for_each_band(basis.n_columns, [&]<class Terms>(Terms, Size first) {
+    const bool last = first + Terms::kValue == basis.n_columns;
+    for_each_strip(values.n_columns, [&]<class Pack, class Packs>(Pack, Packs, Size column) {
+      const auto strip = last ? subtract_strip<Pack, Packs::kValue, Terms::kValue, true>
+                              : subtract_strip<Pack, Packs::kValue, Terms::kValue, false>;
+      strip(from(values, 0, column), from(basis, 0, first), from(coefficients, first, column),
+            factors + column);
+    });
+  });
+}
+
+}  // namespace
+}  // namespace foldwise

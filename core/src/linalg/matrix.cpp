@@ -1,0 +1,87 @@
+#include "foldwise/linalg/matrix.hpp"
+
+#include <memory>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+namespace foldwise {
+
+Matrix allocate(Index n_rows, Index n_columns) {
+  Matrix matrix(n_rows, n_columns);
+#ifdef __linux__
+  constexpr std::size_t kPage = 4096;
+  constexpr std::size_t kLarge = std::size_t{4} << 20U;
+  void* start = matrix.data();
+  std::size_t bytes = matrix.size() * sizeof(double);
+  if (bytes >= kLarge && std::align(kPage, kPage, start, bytes) != nullptr) {
+    madvise(start, bytes, MADV_HUGEPAGE);
+  }
+#endif
+  return matrix;
+}
+
+Matrix take_rows(MatrixView matrix, const Indices& rows) {
+  Matrix taken = allocate(std::ssize(rows), matrix.cols());
+  for (Index i = 0; i < taken.rows(); ++i) {
+    taken.row(i) = matrix.row(rows[i]);
+  }
+  return taken;
+}
+
+Matrix take_columns(MatrixView matrix, const Indices& columns) {
+  Matrix taken(matrix.rows(), std::ssize(columns));
+  for (Index i = 0; i < taken.rows(); ++i) {
+    for (Index j = 0; j < taken.cols(); ++j) {
+      taken(i, j) = matrix(i, columns[j]);
+    }
+  }
+  return taken;
+}
+
+Matrix spread_columns(MatrixView matrix, const Indices& columns, Index n_columns) {
+  Matrix spread = Matrix::Zero(matrix.rows(), n_columns);
+  spread(Eigen::all, columns) = matrix;
+  return spread;
+}
+
+Matrix side_by_side(MatrixView left, MatrixView right) {
+  if (left.cols() == 0 || right.cols() == 0) {
+    return right.cols() == 0 ? left : right;
+  }
+  Matrix joined(left.rows(), left.cols() + right.cols());
+  joined.leftCols(left.cols()) = left;
+  joined.rightCols(right.cols()) = right;
+  return joined;
+}
+
+RowVector column_sums(MatrixView matrix) {
+  if (matrix.cols() < 4) {
+    return matrix.colwise().sum();
+  }
+  RowVector sums = RowVector::Zero(matrix.cols());
+  for (Index i = 0; i < matrix.rows(); ++i) {
+    sums += matrix.row(i);
+  }
+  return sums;
+}
+
+RowVector column_dots(MatrixView left, MatrixView right) {
+  if (left.cols() < 4) {
+    return left.cwiseProduct(right).colwise().sum();
+  }
+  RowVector dots = RowVector::Zero(left.cols());
+  for (Index i = 0; i < left.rows(); ++i) {
+    dots += left.row(i).cwiseProduct(right.row(i));
+  }
+  return dots;
+}
+
+RowVector center_columns(MatrixSpan matrix) {
+  RowVector means = column_sums(matrix) / real(matrix.rows());
+  matrix.rowwise() -= means;
+  return means;
+}
+
+}  // namespace foldwise

@@ -1,0 +1,96 @@
+#include "foldwise/models/linear.hpp"
+
+#include "foldwise/linalg/products.hpp"
+#include "foldwise/models/models.hpp"
+#include "foldwise/runtime/parallel.hpp"
+
+namespace foldwise {
+namespace {
+
+/// Ŷ·(ŶᵀŶ)⁺, which turns features into patterns. The outputs of several classes are dependent,
+/// while those of several targets may be in any units.
+Matrix pattern_readers(const Matrix& outputs) {
+  const RowArray sizes = column_dots(outputs, outputs);
+  const RowVector scales = (sizes > 0).select(sizes.rsqrt(), 0);
+  const Matrix scaled = outputs * scales.asDiagonal();
+  Spectrum spectrum = positive_spectrum(scatter(scaled), 1e-10);
+  const bool independent = spectrum.values.size() == outputs.cols();
+  if (!independent) {
+    spectrum = positive_spectrum(scatter(outputs), 1e-10);
+  }
+  const Matrix inverse =
+      row_products(spectrum.vectors * spectrum.values.cwiseInverse().asDiagonal(), spectrum.vectors);
+  return independent ? product(scaled, inverse) * scales.asDiagonal() : product(outputs, inverse);
+}
+
+}  // namespace
+
+PreparedLinear::PreparedLinear(const FoldFeatures& features, FoldMatrix matrix)
+    : features_(features),
+      space_(features.is_wide() ? RowSpace::Form::dual : RowSpace::Form::primal,
+             std::move(matrix.values), features.n_train()),
+      n_varying_((matrix.scaling.factors.array() > 0).count()) {}
+
+std::vector<Matrix> PreparedLinear::predict(const Targets& train, const Indices& settings) const {
+  std::vector<Matrix> outputs;
+  for (const Index setting : settings) {
+    outputs.push_back(outputs_of(solve(train, setting), space_.test()));
+  }
+  return outputs;
+}
+
+FittedModel PreparedLinear::fit(const Targets& train, Index setting) const {
+  const LinearSolution solution = solve(train, setting);
+  return to_input_units(features_, solution, space_.is_dual(),
+                        product(space_.train(), solution.coefficients));
+}
+
+LinearSolution solve_each(Index n_relabelings, const std::function<LinearSolution(Index)>& solve) {
+  std::vector<LinearSolution> each(n_relabelings);
+  parallel_for(n_relabelings, [&](Index b) { each[b] = solve(b); });
+  const Index n_outputs = each[0].intercepts.size();
+  LinearSolution batch{.coefficients = Matrix(each[0].coefficients.rows(), n_outputs * n_relabelings),
+                       .intercepts = RowVector(n_outputs * n_relabelings)};
+  for (Index b = 0; b < n_relabelings; ++b) {
+    for (Index k = 0; k < n_outputs; ++k) {
+      batch.coefficients.col(k * n_relabelings + b) = each[b].coefficients.col(k);
+      batch.intercepts(k * n_relabelings + b) = each[b].intercepts(k);
+    }
+  }
+  return batch;
+}
+
+Matrix outputs_of(const LinearSolution& solution, MatrixView rows) {
+  Matrix outputs = product(rows, solution.coefficients);
+  outputs.rowwise() += solution.intercepts;
+  return outputs;
+}
+
+Matrix outputs_of(const LinearFit& fit, MatrixView rows) {
+  return row_products(rows, fit.weights).rowwise() + fit.intercepts;
+}
+
+LinearFit to_input_units(const FoldFeatures& features, const LinearSolution& solution, bool dual,
+                         const Matrix& train_outputs) {
+  const Index n_outputs = train_outputs.cols();
+  const Matrix readers = pattern_readers(train_outputs);
+  const Matrix probes = dual ? side_by_side(readers, solution.coefficients) : readers;
+  LinearFit fit{.weights = Matrix(n_outputs, features.n_features()),
+                .intercepts = solution.intercepts,
+                .patterns = Matrix(n_outputs, features.n_features())};
+  features.for_each_block([&](Index first, MatrixView block, const Scaling& scaling) {
+    const Index width = block.cols();
+    const Matrix sums = cross_product(probes, block.topRows(features.n_train()));
+    const auto factors = scaling.factors.array();
+    auto weights = fit.weights.middleCols(first, width);
+    weights = dual ? Matrix(sums.bottomRows(n_outputs))
+                   : Matrix(solution.coefficients.middleRows(first, width).transpose());
+    weights.array().rowwise() *= factors;
+    fit.intercepts -= row_products(scaling.centers, weights);
+    fit.patterns.middleCols(first, width) =
+        sums.topRows(n_outputs).array().rowwise() * (factors > 0).select(factors.inverse(), 0);
+  });
+  return fit;
+}
+
+}  // namespace foldwise

@@ -1,0 +1,164 @@
+"""The `decode` function."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from foldwise import _core
+from foldwise.arguments import choose, numbers, whole_number
+from foldwise.cross_decoding import assign_uses, condition_columns
+from foldwise.dataset import load_dataset
+from foldwise.errors import InputError
+from foldwise.labeling import Request, label_result
+from foldwise.models import choose_model, task_of
+from foldwise.options import CLEANING, CONFOUND_MODELS, read_folds, read_metrics, read_seed
+from foldwise.result import DecodingResult
+from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
+from foldwise.study import code_study
+
+
+def decode(
+    X: Any,
+    y: Any,
+    *,
+    confounds: Any = None,
+    groups: Any = None,
+    blocks: Any = None,
+    table: Any = None,
+    mask: Any = None,
+    exclude: str | Sequence[str] | None = None,
+    classes: Sequence[Any] | None = None,
+    model: Any = None,
+    cv: Any = None,
+    n_repeats: int = 1,
+    train: Any = None,
+    test: Any = None,
+    metric: str | Sequence[str] | None = None,
+    clean: bool | str | None = None,
+    confound_model: str | None = "auto",
+    categorical: Any = None,
+    regress_target: bool = False,
+    standardize: bool = True,
+    select: float | None = None,
+    pseudo_trials: int | None = None,
+    n_permutations: int | None = None,
+    keep_null: bool = True,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> DecodingResult:
+    """Predict `y` from `X` in held-out folds, and test the score against relabelled data.
+
+    Whatever is learned, from confound weights to penalties, is learned from the training rows of
+    each fold. Rows without a target, confound or group are left out and counted.
+
+    Parameters
+    ----------
+    X : array, DataFrame, mne.Epochs, image, or a path to one
+        Samples come first.
+    y, confounds, groups, blocks : values, or names of columns
+        Columns are those of `table`, of the epochs' metadata, or of a tabular `X`. Groups (runs,
+        participants) are held out whole. Blocks are consecutive rows that stay together;
+        `blocks=False` declares the rows independent.
+    table : DataFrame or path
+        Matched with `X` by identifier wherever both have one.
+    mask : image or path
+        The voxels to use.
+    exclude : names
+        Columns of a tabular `X` that are not features.
+    classes : list
+        The classes to keep. Of two, the second is the positive one.
+    model : "lda", "ridge", "logistic", "svm", "naive-bayes" or a scikit-learn estimator
+        By default LDA for classes, and ridge with a tuned penalty for numbers.
+    cv : int, "loo", "leave-one-per-class", splitter, or list of (train, test)
+        By default stratified 5-fold, whole groups if there are any, and contiguous spans if
+        neighbouring rows are alike.
+    n_repeats : int
+        How often shuffled folds are drawn.
+    train, test : "column=value", Booleans or row numbers
+        Cross-decoding. If one is left out, it is the other rows. `test` may be another data set:
+        `(X2, y2)`, or `Data(X2, y2, confounds=...)`.
+    metric : str or list of str
+        "balanced_accuracy" (the default for classes), "accuracy", "roc_auc", "f1",
+        "pairwise_accuracy"; "correlation" (the default for numbers), "r2", "mean_absolute_error".
+        A list gives the scores a "metric" axis.
+    clean : bool, "detrend" or "scale"
+        Detrend and scale each feature inside each group, before `classes` are picked. By default
+        runs are only detrended, and only if all have their blocks in the same order.
+    confound_model : "auto", "linear" or "spline"
+        "auto" takes splines in the folds whose training rows show curvature.
+    categorical : list of names, dict or bool
+        Which numeric confounds are categories. By default, those with at most 10 whole numbers.
+    regress_target : bool
+        Remove the confounds from a continuous target too. Predictions are then of its residuals.
+    standardize : bool
+        Scale each feature to unit variance, after confound regression.
+    select : int or float
+        Keep this many features, or this share of them, by their F statistic.
+    pseudo_trials : int
+        Average this many samples of a class, separately among training and test rows.
+    n_permutations : int
+        By default 1000 for the built-in models, and none for other estimators.
+    keep_null : bool
+        Whether the result holds every relabelling's score.
+    random_state : int or None
+        The same seed gives the same result on any number of threads.
+    n_jobs : int
+        Threads; by default one for each core.
+    progress : bool
+        By default a bar is shown in terminals and notebooks.
+    """
+    data = load_dataset(
+        X,
+        y,
+        confounds=confounds,
+        groups=groups,
+        blocks=blocks,
+        table=table,
+        mask=mask,
+        exclude=exclude,
+        reserve=condition_columns(train, test),
+    )
+    data, uses = assign_uses(data, train, test, mask=mask, exclude=exclude)
+    study = code_study(data, task_of(model), classes, categorical, uses)
+    metrics = read_metrics(metric)
+
+    options = _core.DecodeOptions()
+    options.seed = read_seed(random_state)
+    chosen = choose_model(model, study.core.task, study.classes, options.seed)
+    options.folds = read_folds(cv, n_repeats, data, study.core)
+    options.metrics = list(metrics.values())
+    options.clean = choose("clean", clean, CLEANING)
+    options.independent_rows = blocks is False
+    if n_permutations is not None or not chosen.built_in:
+        options.n_permutations = whole_number("n_permutations", n_permutations or 0)
+    steps = options.preprocessing
+    steps.confound_model = choose("confound_model", confound_model, CONFOUND_MODELS)
+    steps.regress_target = bool(regress_target)
+    steps.standardize = bool(standardize)
+    steps.select = _read_selection(select)
+    steps.pseudo_trials = (
+        1 if pseudo_trials is None else whole_number("pseudo_trials", pseudo_trials)
+    )
+
+    n_threads = count_threads(n_jobs)
+    with (
+        progress_bar(progress) as update,
+        single_threaded_blas if chosen.built_in else nullcontext(),
+    ):
+        core = _core.decode(
+            data.values, study.core, chosen.core, options, n_threads, data.layout.describe, update
+        )
+    several = metric is not None and not isinstance(metric, str)
+    return label_result(
+        core, Request(data, study, chosen, options, list(metrics), several, keep_null)
+    )
+
+
+def _read_selection(select: float | None) -> float:
+    if select is None or (isinstance(select, float) and select == 1):  # the share 1.0 is all
+        return 0
+    amount, *others = numbers("select", select)
+    if others or amount <= 0:
+        raise InputError(f"select must be a number of features or a share of them, not {select!r}.")
+    return amount

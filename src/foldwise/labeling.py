@@ -1,0 +1,165 @@
+"""From the core's result to a `DecodingResult` with named axes."""
+
+import itertools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+import foldwise
+from foldwise import _core
+from foldwise.dataset import Dataset
+from foldwise.layout import storable
+from foldwise.models import ChosenModel
+from foldwise.options import NEGATED
+from foldwise.result import DecodingResult, Finding
+from foldwise.study import CodedStudy
+
+
+@dataclass(frozen=True)
+class Request:
+    """What `decode` gave the core."""
+
+    data: Dataset
+    study: CodedStudy
+    model: ChosenModel
+    options: Any
+    metric_names: list[str]
+    several_metrics: bool
+    keep_null: bool
+
+
+def label_result(core: Any, request: Request) -> DecodingResult:
+    names = request.metric_names or [core.metrics[0].metric.name]
+    arrays = {**_scores(core, request, names), **_held_out(core, request), **_folds(core, request)}
+    if core.linear is not None:
+        leading = _output_axis(request, pairwise=core.linear.pairwise)
+        for name in ("weights", "patterns"):
+            values = np.array(getattr(core.linear, name))
+            arrays[name] = request.data.layout.label(values if leading else values[0], leading)
+    findings = [Finding(f.code, f.evidence, f.remedy) for f in core.planned.findings]
+    return DecodingResult(arrays, findings, _settings(core, request, names))
+
+
+def _array(values: Any, axes: dict[str, Any]) -> xr.DataArray:
+    coords = {name: storable(labels) for name, labels in axes.items()}
+    return xr.DataArray(np.array(values), dims=list(axes), coords=coords)
+
+
+def _output_axis(request: Request, *, pairwise: bool = False) -> dict[str, Any]:
+    """The axis of a model's outputs, or nothing if it has just one."""
+    classes, targets = request.study.classes, request.data.target.columns
+    if classes is None:
+        return {"target": targets} if len(targets) > 1 else {}
+    if len(classes) == 2:
+        return {}
+    if pairwise:
+        return {"pair": [f"{b} against {a}" for a, b in itertools.combinations(classes, 2)]}
+    return {"class": classes}
+
+
+def _scores(core: Any, request: Request, names: list[str]) -> dict[str, xr.DataArray]:
+    metrics = core.metrics
+
+    def stacked(field: str, axes: dict[str, Any], signed: bool = True) -> xr.DataArray:
+        signs = [-1 if signed and name == NEGATED else 1 for name in names]
+        values = [sign * getattr(one, field) for sign, one in zip(signs, metrics, strict=True)]
+        if request.several_metrics:
+            return _array(values, {"metric": names, **axes})
+        return _array(values[0], axes)
+
+    arrays = {field: stacked(field, {}) for field in ("score", "chance", "null_mean")}
+    arrays |= {field: stacked(field, {}, signed=False) for field in ("p_value", "p_worse")}
+    arrays["fold_scores"] = stacked("fold_scores", {"fold": np.arange(len(core.folds)) + 1})
+    if request.keep_null:
+        arrays["null"] = stacked("null", {"permutation": np.arange(len(metrics[0].null)) + 1})
+    if request.study.classes is None:
+        arrays["target_scores"] = stacked("target_scores", {"target": request.data.target.columns})
+    return arrays
+
+
+def _held_out(core: Any, request: Request) -> dict[str, xr.DataArray]:
+    samples = {"sample": _flat(request.data.index[core.tested])}
+    axis = _output_axis(request)
+    outputs = _array(core.outputs if axis else core.outputs[:, 0], samples | axis)
+    classes = request.study.classes
+    if classes is None:
+        return {"predictions": outputs}
+    return {
+        "predictions": _array(storable(classes)[core.predicted_classes], samples),
+        "decision_values": outputs,
+        "confusion": _array(core.confusion, {"true": classes, "predicted": classes}),
+    }
+
+
+def _folds(core: Any, request: Request) -> dict[str, xr.DataArray]:
+    folds, rows = core.folds, core.planned.plan.rows
+    roles: NDArray[np.int8] = np.zeros((len(folds), len(request.data.index)), np.int8)
+    for role, fold in zip(roles, folds, strict=True):
+        role[rows[fold.split.train]] = 1
+        role[rows[fold.split.test]] = 2
+    axis = {"fold": np.arange(len(folds)) + 1}
+    arrays = {"fold_roles": _array(roles, axis | {"row": np.arange(roles.shape[1])})}
+    if len(request.model.settings) > 1:
+        arrays["tuned"] = _array([request.model.settings[fold.setting] for fold in folds], axis)
+    return arrays
+
+
+def _flat(index: pd.Index) -> pd.Index:
+    return index.map(str) if isinstance(index, pd.MultiIndex) else index
+
+
+def _settings(core: Any, request: Request, names: list[str]) -> dict[str, Any]:
+    data, plan, steps = request.data, core.planned.plan, request.options.preprocessing
+    classes, confounds = request.study.classes, plan.study.confounds
+    n_samples = len(plan.rows)
+    return {
+        "foldwise": foldwise.__version__,
+        "target": [str(name) for name in data.target.columns],
+        "classes": None
+        if classes is None
+        else storable(classes).astype(_json_type(classes)).tolist(),
+        "model": request.model.name,
+        "tuned": request.model.tuned if len(request.model.settings) > 1 else None,
+        "metrics": names,
+        "pooled": [metric.pooled for metric in core.metrics],
+        "n_samples": n_samples,
+        "n_dropped": len(data.index) - n_samples - request.study.n_not_chosen,
+        "n_not_chosen": request.study.n_not_chosen,
+        "n_unmatched": data.n_unmatched,
+        "n_features": data.layout.n_features,
+        "n_missing_features": data.layout.n_features - plan.n_columns,
+        "n_constant_features": core.planned.n_constant_features,
+        "confounds": confounds.names,
+        "categorical": [
+            name
+            for name, kind in zip(confounds.names, confounds.kinds, strict=True)
+            if kind == _core.ConfoundKind.category
+        ],
+        "confound_model": steps.confound_model.name,
+        "n_spline_folds": sum(fold.uses_splines for fold in core.folds),
+        "regress_target": steps.regress_target,
+        "n_groups": len(plan.study.groups.names),
+        "detrended": plan.detrended,
+        "scaled_in_runs": plan.scaled_in_runs,
+        "standardize": steps.standardize,
+        "select": steps.select or None,
+        "pseudo_trials": steps.pseudo_trials,
+        "folds": plan.folds.kind.name,
+        "n_folds": len(core.folds) // plan.folds.n_repeats,
+        "n_repeats": plan.folds.n_repeats,
+        "n_permutations": plan.relabelings.count,
+        "relabeling": plan.relabelings.kind.name if plan.relabelings.count else None,
+        "conditional": plan.relabelings.conditional,
+        "exhaustive": plan.relabelings.exhaustive,
+        "split_afresh": plan.relabelings.carries_folds,
+        "random_state": request.options.seed,
+    }
+
+
+def _json_type(labels: pd.Index) -> Any:
+    kind = storable(labels).dtype
+    return kind if kind.kind in "fiub" else str

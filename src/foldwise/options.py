@@ -1,0 +1,96 @@
+"""From the arguments of `decode` to the core's folds and metrics."""
+
+import secrets
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldwise import _core
+from foldwise.arguments import as_list, choose, whole_number
+from foldwise.dataset import Dataset
+from foldwise.errors import InputError
+
+CLEANING = {
+    None: _core.CleanRequest.automatic,
+    True: _core.CleanRequest.detrend_and_scale,
+    False: _core.CleanRequest.none,
+    "detrend": _core.CleanRequest.detrend,
+    "scale": _core.CleanRequest.scale,
+}
+CONFOUND_MODELS = {None: _core.ConfoundModel.auto, **_core.ConfoundModel.__members__}
+NEGATED = "neg_mean_absolute_error"
+_METRICS = {
+    **_core.Metric.__members__,
+    "mae": _core.Metric.mean_absolute_error,
+    NEGATED: _core.Metric.mean_absolute_error,
+    "confusion_matrix": None,  # every classification has one
+}
+_FOLD_REQUESTS = {
+    "loo": _core.FoldRequest.leave_one_out,
+    "leave-one-per-class": _core.FoldRequest.leave_one_per_class,
+}
+
+
+def read_metrics(metric: Any) -> dict[str, Any]:
+    """The core's metric for each name that gives a score."""
+    names = [] if metric is None else as_list(metric)
+    found = [(name, choose("metric", name, _METRICS)) for name in names]
+    return {name: core for name, core in found if core is not None}
+
+
+def read_seed(random_state: int | None) -> int:
+    seed = secrets.randbits(32) if random_state is None else random_state
+    if whole_number("random_state", seed) < 0:
+        raise InputError(f"random_state must not be negative, but is {seed}.")
+    return int(seed)
+
+
+def read_folds(cv: Any, n_repeats: int, data: Dataset, study: Any) -> Any:
+    folds = _core.FoldOptions()
+    folds.n_repeats = whole_number("n_repeats", n_repeats)
+    if isinstance(cv, Integral):
+        if whole_number("cv", cv) < 2:
+            raise InputError(f"cv must be at least 2, not {cv}.")
+        folds.n_folds = int(cv)
+    elif not isinstance(cv, str) and (hasattr(cv, "split") or np.iterable(cv)):
+        if n_repeats != 1:
+            raise InputError("n_repeats repeats the built-in folds. With your own, repeat them.")
+        folds.request = _core.FoldRequest.custom
+        pairs = _run_splitter(cv, data, study) if hasattr(cv, "split") else cv
+        folds.custom = [_split(pair, len(data.index)) for pair in pairs]
+    elif cv is not None:
+        others = "a count, a splitter, or a list of (train, test) indices"
+        folds.request = choose("cv", cv, _FOLD_REQUESTS, others)
+    return folds
+
+
+def _run_splitter(splitter: Any, data: Dataset, study: Any) -> list[tuple[Any, Any]]:
+    """Split the rows that are used, so that those left out cannot upset a stratification."""
+    if hasattr(splitter, "test_fold"):  # PredefinedSplit has an entry for every row
+        return list(splitter.split())
+    rows = study.complete_rows()
+    targets = study.targets[rows]
+    groups = None if data.groups is None else np.asarray(data.groups.iloc[rows].tolist())
+    try:
+        pairs = splitter.split(
+            rows[:, None], targets[:, 0] if targets.shape[1] == 1 else targets, groups
+        )
+        return [(rows[train], rows[test]) for train, test in pairs]
+    except ValueError as error:
+        raise InputError(f"cv could not split the samples: {error}") from error
+
+
+def _split(pair: Any, n_samples: int) -> Any:
+    def row_numbers(part: Any) -> NDArray[np.int64]:
+        rows = np.asarray(part)
+        if rows.dtype == bool and rows.shape == (n_samples,):
+            return np.flatnonzero(rows)
+        if rows.ndim != 1 or (rows.size and rows.dtype.kind not in "iu"):
+            raise InputError("Each fold of cv must be a pair of lists of row numbers.")
+        return rows.astype(np.int64)
+
+    if not np.iterable(pair) or len(parts := list(pair)) != 2:
+        raise InputError("Each fold of cv must be a pair: (train, test).")
+    return _core.Split(row_numbers(parts[0]), row_numbers(parts[1]))

@@ -1,0 +1,5 @@
+"""Figures."""
+
+from foldwise.plot.decoding import draw_result
+
+__all__ = ["draw_result"]

@@ -1,0 +1,80 @@
+"""Threads and the progress bar around a call into the core."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import Any
+
+from threadpoolctl import ThreadpoolController
+
+from foldwise import _core
+from foldwise.arguments import whole_number
+from foldwise.errors import InputError
+
+_QUIET_SECONDS = 0.5  # before a progress bar appears
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """Read `n_jobs` as joblib does, except that None means every core."""
+    count = -1 if n_jobs is None else whole_number("n_jobs", n_jobs)
+    if count == 0:
+        raise InputError("n_jobs must be a number of threads, or -1 for all cores, not 0.")
+    cores = int(_core.available_cores())
+    return min(count, 4 * cores) if count > 0 else max(cores + 1 + count, 1)
+
+
+@cache
+def _blas_libraries() -> Any:
+    return ThreadpoolController().select(user_api="blas")
+
+
+class _SingleThreadedBlas:
+    """Holds the BLAS to one thread for as long as any call is running the core's own."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._n_calls = 0
+        self._limit: Any = None
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._n_calls == 0:
+                self._limit = _blas_libraries().limit(limits=1)
+            self._n_calls += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._n_calls -= 1
+            if self._n_calls == 0:
+                self._limit.restore_original_limits()
+
+
+single_threaded_blas = _SingleThreadedBlas()
+
+
+@contextmanager
+def progress_bar(wanted: bool | None) -> Iterator[Callable[[float], None] | None]:
+    """Yield a function of the share done. By default it draws in terminals and notebooks."""
+    if wanted is None:
+        wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not wanted:
+        yield None
+        return
+    start = time.monotonic()
+    bars: list[Any] = []
+
+    def update(done: float) -> None:
+        if not bars and time.monotonic() - start > _QUIET_SECONDS:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False)
+            bars.append((stack.enter_context(bar), bar.add_task("Decoding", total=1)))
+        for bar, task in bars:
+            bar.update(task, completed=done, refresh=True)
+
+    with ExitStack() as stack:
+        yield update

@@ -1,0 +1,185 @@
+"""A result in words."""
+
+from __future__ import annotations
+
+import math
+import textwrap
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from foldwise.result import DecodingResult
+
+Settings = dict[str, Any]
+
+_METRICS = {
+    "roc_auc": "AUC",
+    "f1": "F1",
+    "r2": "R²",
+    "mae": "Mean absolute error",
+    "neg_mean_absolute_error": "Negative mean absolute error",
+}
+_MODELS = {
+    "lda": "shrinkage LDA",
+    "ridge": "ridge regression",
+    "logistic": "logistic regression (C = 1)",
+    "svm": "linear SVM (C = 1)",
+    "naive-bayes": "Gaussian naive Bayes",
+}
+_FOLDS = {
+    "stratified": "{n} stratified folds",
+    "leave_one_out": "one sample left out at a time ({n} folds)",
+    "leave_one_group_out": "one {unit} left out at a time ({n} folds)",
+    "group_sets": "{n} folds of whole groups",
+    "contiguous": "{n} contiguous folds",
+    "contiguous_by_class": "{n} folds, each a contiguous span of every class",
+    "train_and_test": "trained on one set of samples and tested on another",
+    "custom": "{n} given by the user",
+}
+_RELABELINGS = {
+    "rows": "permutations of the samples",
+    "rows_within_folds": "permutations inside each fold",
+    "rows_within_groups": "permutations inside each group",
+    "groups": "permutations of whole groups",
+    "blocks": "permutations of whole blocks",
+    "shifts": "circular shifts of the labels",
+    "surrogates": "surrogates with the target's own spectrum",
+}
+
+
+def metric_title(metric: str) -> str:
+    return _METRICS.get(metric, metric.replace("_", " ").capitalize())
+
+
+def number(value: float) -> str:
+    if math.isnan(value):
+        return "undefined"
+    return f"{value:z.3f}" if 1e-6 < abs(value) < 1e4 or value == 0 else f"{value:.3g}"
+
+
+def title(result: DecodingResult) -> str:
+    target = _listed(result.settings["target"])
+    if result.classes is None:
+        return f"Decoding {target}"
+    if result.positive_class is None:
+        return f"Decoding {target}: {len(result.classes)} classes"
+    return f"Decoding {target}: {result.positive_class} (positive) against {result.classes[0]}"
+
+
+def answers(result: DecodingResult) -> list[str]:
+    """A sentence for each metric."""
+    lines = []
+    for metric, own in result.figures().items():
+        line = f"{metric_title(metric)} {number(own['score'])} (chance {number(own['chance'])}"
+        if math.isnan(own["p_value"]):
+            lines.append(f"{line})")
+        else:
+            lines.append(
+                f"{line}, null mean {number(own['null_mean'])}), p = {own['p_value']:.3g}; "
+                f"for a score this poor or poorer, p = {own['p_worse']:.3g}"
+            )
+    return lines
+
+
+def methods(result: DecodingResult) -> dict[str, str]:
+    """What was done, under short headings."""
+    settings = result.settings
+    undetermined = any(f.code == "confounds-determine-target" for f in result.findings)
+    return {
+        "Samples": _samples(settings),
+        "Features": _features(settings),
+        "Confounds": _confounds(settings),
+        "Model": _model(settings),
+        "Folds": _folds(settings),
+        "Null": "none: see the finding" if undetermined else _null(settings),
+    }
+
+
+def describe(result: DecodingResult) -> str:
+    def wrapped(heading: str, text: str) -> str:
+        return textwrap.fill(
+            text, 100, initial_indent=f"  {heading:<11}", subsequent_indent=" " * 13
+        )
+
+    lines = [title(result), *(f"  {answer}" for answer in answers(result)), ""]
+    lines += [wrapped(heading, text) for heading, text in methods(result).items()]
+    for finding in result.findings:
+        lines += ["", wrapped("Finding", f"{finding.code}: {finding.evidence}")]
+        lines.append(wrapped("Remedy", finding.remedy))
+    return "\n".join(lines)
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
+
+
+def _clauses(first: str, *others: tuple[Any, str]) -> str:
+    """Join `first` and the texts whose condition holds. A text's {} stands for its condition."""
+    return "; ".join([first, *(text.replace("{}", str(shown)) for shown, text in others if shown)])
+
+
+def _samples(settings: Settings) -> str:
+    groups = f" in {settings['n_groups']} groups" if settings["n_groups"] else ""
+    return _clauses(
+        f"{settings['n_samples']}{groups}",
+        (settings["n_dropped"], "{} left out for a missing target, confound or group"),
+        (settings["n_not_chosen"], "{} of other classes or conditions left out"),
+        (settings["n_unmatched"], "{} more in the tables had no partner"),
+    )
+
+
+def _features(settings: Settings) -> str:
+    share = (settings["select"] or 1) < 1
+    selected = settings["select"] and format(settings["select"], ".2%" if share else ".0f")
+    return _clauses(
+        str(settings["n_features"]),
+        (settings["n_missing_features"], "{} missing throughout and given no weight"),
+        (settings["n_constant_features"], "{} constant and given no weight"),
+        (settings["detrended"], "detrended in each run"),
+        (settings["scaled_in_runs"], "scaled in each run"),
+        (settings["standardize"], "standardised in each fold"),
+        (selected, "the best {} selected in each fold"),
+    )
+
+
+def _confounds(settings: Settings) -> str:
+    if not settings["confounds"]:
+        return "none"
+    n_folds = settings["n_folds"] * settings["n_repeats"]
+    return _clauses(
+        f"{_listed(settings['confounds'])}, regressed out in each fold",
+        (_listed(settings["categorical"]), "one column for each value of {}"),
+        (settings["n_spline_folds"], f"with splines in {{}} of {n_folds} folds"),
+        (settings["regress_target"], "removed from the target too"),
+    )
+
+
+def _model(settings: Settings) -> str:
+    tuned = settings["tuned"] and settings["tuned"].replace("relative_alpha", "penalty")
+    return _clauses(
+        _MODELS.get(settings["model"], settings["model"]),
+        (tuned, "{} tuned in each fold's training rows"),
+        (settings["pseudo_trials"] > 1, f"on means of {settings['pseudo_trials']} samples"),
+    )
+
+
+def _folds(settings: Settings) -> str:
+    unit = "group" if settings["n_groups"] else "block"
+    return _clauses(
+        _FOLDS[settings["folds"]].format(n=settings["n_folds"], unit=unit),
+        (settings["n_repeats"] > 1, f"repeated {settings['n_repeats']} times"),
+        (any(settings["pooled"]), "pooled, as some are too small for a score of their own"),
+    )
+
+
+def _null(settings: Settings) -> str:
+    if not settings["n_permutations"]:
+        if settings["exhaustive"]:
+            return "none: the design allows no other labelling"
+        return "none; ask for a p-value with n_permutations=1000"
+    count = f"{'all ' * settings['exhaustive']}{settings['n_permutations']}"
+    return _clauses(
+        f"{count} {_RELABELINGS[settings['relabeling']]}",
+        (settings["conditional"], "drawn given the confounds"),
+        (settings["split_afresh"], "each split afresh"),
+        (True, f"seed {settings['random_state']}"),
+    )
