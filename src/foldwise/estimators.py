@@ -63,7 +63,7 @@ class _Estimator(BaseEstimator):
 class _Classifier(ClassifierMixin, _Estimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         # The core looks for NaN itself, and names the place.
-        X, y = validate_data(self, X, y, dtype=_FLOATS, ensure_all_finite=False)
+        X, y = validate_data(self, X, y, dtype=_FLOATS, ensure_all_finite=False, ensure_min_samples=2)
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
         self._fit(X, codes, pd.Index(classes))

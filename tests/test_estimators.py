@@ -1,0 +1,74 @@
+import numpy as np
+import pandas as pd
+import pytest
+import twins
+from sklearn.model_selection import cross_val_predict
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from test_models import CLASSIFIERS, SHAPES
+from twins import assert_close, make_study
+
+import foldwise as fw
+
+NAMED = {
+    "lda": fw.LDA(),
+    "naive-bayes": fw.NaiveBayes(),
+    "logistic": fw.Logistic(),
+    "svm": fw.SVM(),
+}
+
+
+@parametrize_with_checks(
+    [
+        *NAMED.values(),
+        fw.SVM(kernel="rbf"),
+        fw.Logistic(C=[0.1, 1]),
+        fw.Ridge(),
+        fw.Ridge(alpha=[0.1, 1]),
+        fw.ConfoundRegressor(),
+    ]
+)
+def test_estimators_pass_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("name", CLASSIFIERS)
+def test_a_fitted_classifier_gives_the_plain_outputs_for_new_rows(name, n_classes, shape):
+    model, twin, tolerance = CLASSIFIERS[name]
+    X, y, _ = make_study(*shape, n_classes)
+    fitted = NAMED.get(name, model).fit(X[10:], y[10:])
+    assert_close(fitted.decision_function(X[:10]), twin(X[10:], y[10:], X[:10]), tolerance)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_fitted_ridge_gives_scikit_learns_predictions(shape):
+    X, y, _ = make_study(*shape, 0)
+    predicted = fw.Ridge(7).fit(X[10:], y[10:]).predict(X[:10])
+    assert_close(predicted, twins.ridge(X[10:], y[10:], X[:10], 7))
+
+
+@pytest.mark.parametrize("fold", range(4))
+def test_the_confound_regressor_meets_the_golden_values(fold, request):
+    golden = np.load(request.path.parent / "golden" / "confound_regressor.npz")
+    both, test = np.column_stack([golden["X"], golden["c"]]), golden["fold"] == fold
+    regressor = fw.ConfoundRegressor(columns=[8, 9]).fit(both[~test])
+    assert_close(regressor.weights_, golden[f"f{fold}.weights"])
+    assert_close(regressor.transform(both[~test]), golden[f"f{fold}.train"])
+    assert_close(regressor.transform(both[test]), golden[f"f{fold}.test"])
+    assert_close(regressor.fit_transform(both), golden["whole"])
+
+
+@pytest.mark.parametrize("confound_model", ["linear", "spline"])
+def test_a_pipeline_with_the_confound_regressor_equals_decode(confound_model):
+    X, y, confounds = make_study(90, 12)
+    table = pd.DataFrame(X).add_prefix("x").assign(age=confounds[:, 0], site=list("abc") * 30)
+    result = fw.decode(table, y, confounds=["age", "site"], confound_model=confound_model)
+    pipeline = make_pipeline(
+        fw.ConfoundRegressor(["age", "site"], confound_model), StandardScaler(), fw.LDA()
+    )
+    expected = cross_val_predict(pipeline, table, y, cv=result.folds, method="decision_function")
+    assert_close(result.decision_values, expected)
+    assert list(pipeline.fit(table, y)[0].get_feature_names_out()) == list(table.columns[:12])
