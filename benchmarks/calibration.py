@@ -89,17 +89,20 @@ SCENARIOS = {
 }
 
 
-def slow_noise(rng: np.random.Generator, shape: tuple[int, ...], memory: float) -> Array:
-    """Unit variance, with a correlation of `memory` between neighbouring rows."""
-    noise = rng.normal(size=(shape[0] + 50, *shape[1:]))
-    return np.asarray(lfilter([np.sqrt(1 - memory**2)], [1, -memory], noise, axis=0)[50:])
+def slow_noise(rng: np.random.Generator, shape: tuple[int, ...], memory: float, n_runs: int = 1) -> Array:
+    """Unit variance, with a correlation of `memory` between neighbouring rows of a run."""
+    if not memory:
+        return rng.normal(size=shape)
+    noise = rng.normal(size=(n_runs, shape[0] // n_runs + 50, *shape[1:]))
+    runs = lfilter([np.sqrt(1 - memory**2)], [1, -memory], noise, axis=1)[:, 50:]
+    return np.asarray(runs).reshape(shape)
 
 
 def draw_target(scenario: Scenario, rng: np.random.Generator, push: Array) -> Array:
     """`push` is what the confounds contribute."""
     n = len(push)
     if scenario.target in ("number", "skewed"):
-        noise = slow_noise(rng, (n,), 0.9 * scenario.serial)
+        noise = slow_noise(rng, (n,), 0.9 * scenario.serial, scenario.n_groups or 1)
         if scenario.target == "skewed":
             return np.exp(0.3 * push + noise * expit(push))
         return 0.6 * push + noise
@@ -134,7 +137,7 @@ def draw_study(scenario: Scenario, rng: np.random.Generator, effect: float) -> d
         "u": c**2,
         "product": c.prod(axis=1, keepdims=True),
     }[scenario.shape]
-    X = slow_noise(rng, (n, p), 0.6 * scenario.serial)
+    X = slow_noise(rng, (n, p), 0.6 * scenario.serial, scenario.n_groups or 1)
     X += rng.normal(size=(scenario.n_groups or 1, p))[groups] * (scenario.n_groups > 0)
     if scenario.link:
         X += driven @ rng.normal(size=(driven.shape[1], p))

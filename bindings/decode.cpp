@@ -41,13 +41,7 @@ void bind_plan(nb::module_& module) {
       .def_prop_ro("rows", [](const Plan& plan) { return to_array(plan.rows); })
       .def_prop_ro("n_columns", [](const Plan& plan) { return plan.columns.size(); })
       .def_prop_ro("detrended", [](const Plan& plan) { return plan.cleaning.detrend; })
-      .def_prop_ro("scaled_in_runs", [](const Plan& plan) { return plan.cleaning.scale; })
-      .def("relabeled_targets", [](const Plan& plan, Index relabeling) {
-        if (relabeling < 0 || relabeling > plan.relabelings.count) {
-          throw nb::index_error();
-        }
-        return relabeled_targets(plan.study, {plan.relabelings.sources(relabeling, plan.study.n_rows())}).values;
-      });
+      .def_prop_ro("scaled_in_runs", [](const Plan& plan) { return plan.cleaning.scale; });
   nb::class_<Planned>(module, "Planned")
       .def_ro("plan", &Planned::plan)
       .def_ro("findings", &Planned::findings)

@@ -127,7 +127,9 @@ def test_pseudo_trials_average_one_class_and_never_mix_training_with_test_rows()
 
     y = np.arange(60) % 2
     result = decode(np.eye(60), y, model=Spy(), pseudo_trials=3, standardize=False)
-    for (train, test), (means, labels, test_means) in zip(result.folds, calls[:5], strict=True):
+    tested = {tuple(np.flatnonzero(call[2].sum(0))): call for call in calls if len(call) == 3}
+    for train, test in result.folds:
+        means, labels, test_means = tested[tuple(test)]
         for rows, averages in ((train, means), (test, test_means)):
             assert list(np.flatnonzero(averages.sum(0))) == list(rows)
             assert_close(averages[averages > 0], np.full(len(rows), 1 / 3))

@@ -1,6 +1,5 @@
 #include "foldwise/analysis/decode.hpp"
 
-#include "foldwise/crossval/tuning.hpp"
 #include "foldwise/inference/p_values.hpp"
 #include "foldwise/scoring/classes.hpp"
 
@@ -12,7 +11,7 @@ template <class View>
 Matrix total_tally(Metric metric, const std::vector<FoldReport>& folds, const View& view) {
   Matrix sum;
   for (const FoldReport& fold : folds) {
-    add_tally(sum, tally(metric, view(fold.outcome)));
+    add_to(sum, tally(metric, view(fold.outcome)));
   }
   return sum;
 }
@@ -72,24 +71,6 @@ void gather_predictions(DecodeResult& result) {
   }
 }
 
-std::optional<LinearFit> fit_to_all_rows(const Job& job) {
-  if (!job.model.traits().may_have_weights) {
-    return std::nullopt;
-  }
-  const Plan& plan = job.plan;
-  const FoldSetup setup = set_up_whole(job);
-  FittedModel fitted =
-      TunedPipeline(job, setup, plan.columns).fit({plan.study.targets, 1, plan.study.n_classes()}).model;
-  auto* linear = std::get_if<LinearFit>(&fitted);
-  if (linear == nullptr) {
-    return std::nullopt;
-  }
-  for (Matrix* matrix : {&linear->weights, &linear->patterns}) {
-    *matrix = spread_columns(*matrix, plan.columns, job.features.view().n_columns);
-  }
-  return std::move(*linear);
-}
-
 ChunkResult run_all_chunks(const Job& job) {
   std::vector<ChunkResult> results;
   for (const Chunk& chunk : cut_into_chunks(job.plan)) {
@@ -110,6 +91,12 @@ DecodeResult summarize(Planned planned, ChunkResult merged) {
         summarize_metric(plan.metrics[k], merged.scores[k].col(0), result.folds, plan.study));
   }
   gather_predictions(result);
+  if (auto* linear = std::get_if<LinearFit>(&merged.whole)) {
+    for (Matrix* matrix : {&linear->weights, &linear->patterns}) {
+      *matrix = spread_columns(*matrix, plan.columns, result.planned.n_features);
+    }
+    result.linear = std::move(*linear);
+  }
   return result;
 }
 
@@ -123,17 +110,8 @@ DecodeResult decode(const FeatureView& features, const Study& study, const Model
     Planned planned = plan_decoding(features, study, model.traits(), options);
     const Features source = cleaned_features(features, planned.plan.cleaning, planned.plan.columns);
     const Job job{.plan = planned.plan, .features = source, .model = model};
-    ChunkResult merged;
-    std::optional<LinearFit> linear;
-    parallel_for(2, [&](Index task) {
-      if (task == 0) {
-        merged = run_all_chunks(job);
-      } else {
-        linear = fit_to_all_rows(job);
-      }
-    });
+    ChunkResult merged = run_all_chunks(job);
     result = summarize(std::move(planned), std::move(merged));
-    result.linear = std::move(linear);
   });
   return result;
 }

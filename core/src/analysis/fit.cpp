@@ -18,6 +18,7 @@ TunedPipeline::Fit fit(const FeatureView& features, const Study& study, const Mo
   plan.preprocessing.standardize = false;
   plan.metrics = {Metric::balanced_accuracy};
   plan.columns = index_range(features.n_columns);
+  plan.neighborhoods = {plan.columns};
   const Features source(features);
   const Job job{.plan = plan, .features = source, .model = model};
   if (needs_inner_folds(job)) {
@@ -28,8 +29,7 @@ TunedPipeline::Fit fit(const FeatureView& features, const Study& study, const Mo
     if (std::ssize(survey_features(features, plan.rows).present) < features.n_columns) {
       throw InputError("X has a feature that is NaN in every row. Leave it out.");
     }
-    const FoldSetup setup = set_up_whole(job);
-    fitted = TunedPipeline(job, setup, plan.columns).fit({plan.study.targets, 1, plan.study.n_classes()});
+    fitted = fit_whole(job, set_up_folds(job, {whole_split(plan)})[0]);
   });
   return fitted;
 }

@@ -37,6 +37,7 @@ void survey(Planned& planned, const FeatureView& features) {
     throw InputError("None of the ", features.n_columns, " features varies between the samples.");
   }
   plan.columns = std::move(found.present);
+  planned.n_features = features.n_columns;
   planned.n_constant_features = found.n_constant;
 }
 
@@ -132,16 +133,19 @@ void choose_folds(Plan& plan, FoldOptions options, Index n_input_rows) {
   check_folds(plan.folds, plan.study);
 }
 
+Relabelings unconditional(Relabelings scheme) {
+  scheme.density = {};
+  return scheme;
+}
+
 void choose_relabelings(Planned& planned, Index n_permutations) {
   Plan& plan = planned.plan;
   Relabelings& scheme = plan.relabelings;
   scheme = make_relabelings(plan.study, plan.folds, plan.serial, n_permutations, plan.seed);
   if (scheme.is_conditional()) {
-    Relabelings plain = scheme;
-    plain.hub.clear();
     // Under a very rare class, even a plain shuffle changes few labels.
     const double changed = changed_share(scheme, plan.study);
-    if (changed < 0.01 && changed <= changed_share(plain, plan.study) / 4) {
+    if (changed < 0.01 && changed <= changed_share(unconditional(scheme), plan.study) / 4) {
       scheme.count = 0;
       planned.findings.push_back(
           {"confounds-determine-target",

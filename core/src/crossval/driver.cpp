@@ -26,6 +26,12 @@ Index batch_length(const Plan& plan) {
   return std::clamp<Index>(kBatchValues / (plan.study.n_rows() * width_of(plan.study)), 1, 128);
 }
 
+/// How many splits are set up together. Each may hold a Gram matrix.
+Index wave_length(const Plan& plan) {
+  const Index n = plan.study.n_rows();
+  return std::clamp<Index>(kChunkValues / (n * std::min(n, std::ssize(plan.columns))), 1, 16);
+}
+
 struct Batch {
   Range relabelings;
   Targets targets;
@@ -103,9 +109,15 @@ class ChunkRun {
         reports_(chunk.neighborhoods.first == 0 && chunk.relabelings.first == 0 ? n_folds_ : 0) {}
 
   ChunkResult run() {
-    const std::vector<std::vector<Trial>> groups = group_by_split(job_, batches_);
-    parallel_for(std::ssize(groups), [&](Index k) { run_split(groups[k]); });
-    ChunkResult result{.chunk = chunk_, .scores = {}, .folds = std::move(reports_)};
+    std::vector<std::vector<Trial>> groups = group_by_split(job_, batches_);
+    if (!reports_.empty() && job_.model.traits().may_have_weights) {
+      groups.emplace_back();  // The fit to all rows shares the folds' passes over the features.
+    }
+    const Index length = wave_length(job_.plan);
+    parallel_for(divide_up(std::ssize(groups), length), [&](Index wave) {
+      run_wave(std::span(groups).subspan(wave * length, std::min(length, std::ssize(groups) - wave * length)));
+    });
+    ChunkResult result{.chunk = chunk_, .scores = {}, .folds = std::move(reports_), .whole = std::move(whole_)};
     for (Index metric = 0; metric < std::ssize(job_.plan.metrics); ++metric) {
       result.scores.push_back(final_scores(metric));
     }
@@ -117,13 +129,34 @@ class ChunkRun {
     return tallies_[(place * batches_.size() + trial.batch) * n_folds_ + trial.fold];
   }
 
-  void run_split(const std::vector<Trial>& trials) {
-    const FoldSetup setup = set_up_fold(job_, trials[0].fold, batches_[trials[0].batch].sources);
-    if (setup.split.test.empty() || setup.split.train.empty()) {
-      return;
+  void run_wave(std::span<const std::vector<Trial>> groups) {
+    std::vector<Split> splits;
+    std::vector<const std::vector<Trial>*> runnable;
+    for (const std::vector<Trial>& trials : groups) {
+      Split split = trials.empty() ? whole_split(job_.plan)
+                                   : split_under(job_.plan, trials[0].fold, batches_[trials[0].batch].sources);
+      // In cross-decoding, a carried fold can be left with nothing.
+      if (trials.empty() || (!split.test.empty() && !split.train.empty())) {
+        splits.push_back(std::move(split));
+        runnable.push_back(&trials);
+      }
     }
+    const std::vector<FoldSetup> setups = set_up_folds(job_, std::move(splits));
+    parallel_for(std::ssize(setups), [&](Index task) {
+      const Index k = std::ssize(setups) - 1 - task;  // The fit to all rows takes longest.
+      if (runnable[k]->empty()) {
+        whole_ = fit_whole(job_, setups[k]).model;
+      } else {
+        run_split(setups[k], *runnable[k]);
+      }
+    });
+  }
+
+  void run_split(const FoldSetup& setup, const std::vector<Trial>& trials) {
+    const std::vector<FoldSetup> inner =
+        set_up_inner_folds(job_, setup.split.train, trials[0].fold, batches_[trials[0].batch].sources);
     parallel_for(chunk_.neighborhoods.size(), [&](Index place) {
-      const TunedPipeline pipeline(job_, setup, job_.plan.neighborhoods[chunk_.neighborhoods.first + place]);
+      const TunedPipeline pipeline(job_, setup, inner, job_.plan.neighborhoods[chunk_.neighborhoods.first + place]);
       parallel_for(std::ssize(trials), [&](Index k) { run_trial(pipeline, setup, place, trials[k]); });
     });
   }
@@ -136,7 +169,7 @@ class ChunkRun {
       tallies_of(place, trial).push_back(tally(metric, outcome));
     }
     if (!reports_.empty() && place == 0 && trial.batch == 0) {
-      reports_[trial.fold] = {setup.split, std::move(outcome), settings[0], setup.confounds.uses_splines};
+      reports_[trial.fold] = {setup.split, std::move(outcome), settings[0], setup.confounds.uses_splines()};
     }
     advance_progress(real(batch.relabelings.size()) / real(plan.relabelings.count + 1) /
                      real(n_folds_ * std::ssize(plan.neighborhoods)));
@@ -150,7 +183,7 @@ class ChunkRun {
         Matrix sum;
         for (Index fold = 0; fold < n_folds_; ++fold) {
           if (const auto& own = tallies_of(place, {batch, fold}); !own.empty()) {
-            add_tally(sum, own[metric]);
+            add_to(sum, own[metric]);
           }
         }
         if (sum.size() > 0) {
@@ -168,6 +201,7 @@ class ChunkRun {
   std::vector<Batch> batches_;
   std::vector<std::vector<Matrix>> tallies_;
   std::vector<FoldReport> reports_;
+  FittedModel whole_;
 };
 
 }  // namespace
@@ -195,31 +229,32 @@ ChunkResult run_chunk(const Job& job, const Chunk& chunk) { return ChunkRun(job,
 ChunkResult merge(const Plan& plan, std::vector<ChunkResult> results) {
   const Index n_places = std::ssize(plan.neighborhoods);
   const Index n_relabelings = plan.relabelings.count + 1;
-  ChunkResult whole{.chunk = {{0, n_places}, {0, n_relabelings}},
+  ChunkResult merged{.chunk = {{0, n_places}, {0, n_relabelings}},
                     .scores = {plan.metrics.size(), Matrix(n_relabelings, n_places)},
-                    .folds = {}};
+                    .folds = {}, .whole = {}};
   Matrix covered = Matrix::Zero(n_relabelings, n_places);
   for (ChunkResult& result : results) {
     const auto [places, relabelings] = result.chunk;
     if (places.end > n_places || relabelings.end > n_relabelings ||
-        result.scores.size() != whole.scores.size()) {
+        result.scores.size() != merged.scores.size()) {
       throw InputError("A chunk belongs to another plan.");
     }
     const auto part_of = [&, &places = places, &relabelings = relabelings](Matrix& matrix) {
       return matrix.block(relabelings.first, places.first, relabelings.size(), places.size());
     };
     part_of(covered).setOnes();
-    for (Index metric = 0; metric < std::ssize(whole.scores); ++metric) {
-      part_of(whole.scores[metric]) = result.scores[metric];
+    for (Index metric = 0; metric < std::ssize(merged.scores); ++metric) {
+      part_of(merged.scores[metric]) = result.scores[metric];
     }
     if (!result.folds.empty()) {
-      whole.folds = std::move(result.folds);
+      merged.folds = std::move(result.folds);
+      merged.whole = std::move(result.whole);
     }
   }
   if (covered.minCoeff() == 0) {
     throw InputError("Some chunks of the plan are missing.");
   }
-  return whole;
+  return merged;
 }
 
 }  // namespace foldwise

@@ -1,35 +1,64 @@
 #include "foldwise/crossval/fold_setup.hpp"
 
+#include <algorithm>
+
 #include "foldwise/design/inner_folds.hpp"
+#include "foldwise/preprocess/shared_grams.hpp"
 #include "foldwise/runtime/parallel.hpp"
 
 namespace foldwise {
 namespace {
 
-FoldSetup set_up_split(const Job& job, Split split) {
-  const Plan& plan = job.plan;
+ConfoundFit fit_split(const Plan& plan, const Split& split) {
   Indices rows = split.train;
   rows.insert(rows.end(), split.test.begin(), split.test.end());
-  const Confounds confounds{take_rows(plan.study.confounds.values, rows), plan.study.confounds.kinds, {}};
-  ConfoundFit fit = fit_confounds(job.features, plan.columns, take(plan.rows, rows),
-                                  std::ssize(split.train), confounds, plan.preprocessing.confound_model);
-  return {.split = std::move(split), .confounds = std::move(fit), .inner = {}};
+  const Confounds& confounds = plan.study.confounds;
+  return fit_confounds(take(plan.rows, rows), std::ssize(split.train),
+                       {take_rows(confounds.values, rows), confounds.kinds, {}},
+                       plan.preprocessing.confound_model);
 }
 
-FoldSetup set_up_nested(const Job& job, Split split, Index fold, const Indices& sources) {
+/// Computes the Gram matrices that the model will ask for, of the splits that use nearly all of the
+/// `n_rows` rows at hand. For the others, a product of their own rows is cheaper.
+void share_grams(const Job& job, std::vector<FoldSetup>& setups, Index n_rows) {
   const Plan& plan = job.plan;
-  FoldSetup setup = set_up_split(job, std::move(split));
-  if (needs_inner_folds(job)) {
-    Indices partition = partition_around(plan.folds, fold, plan.study.n_rows());
-    if (plan.relabelings.carries_folds) {
-      partition = take(partition, sources);
-    }
-    const std::vector<Split> splits =
-        inner_splits(setup.split.train, partition, plan.study, plan.serial, plan.seed);
-    setup.inner.resize(splits.size());
-    parallel_for(std::ssize(splits), [&](Index k) { setup.inner[k] = set_up_split(job, splits[k]); });
+  if (!job.model.traits().takes_gram || plan.preprocessing.depends_on_labels() ||
+      plan.neighborhoods.size() != 1) {
+    return;
   }
-  return setup;
+  const Indices& columns = plan.neighborhoods[0];
+  std::vector<FoldSetup*> takers;
+  std::vector<const RowFit*> fits;
+  for (FoldSetup& setup : setups) {
+    const RowFit& fit = setup.confounds.fit;
+    if (is_wide(fit.n_train, std::ssize(columns)) && 10 * std::ssize(fit.rows) >= 9 * n_rows &&
+        5 * fit.n_train >= 2 * n_rows) {
+      takers.push_back(&setup);
+      fits.push_back(&fit);
+    }
+  }
+  if (fits.empty()) {
+    return;
+  }
+  std::vector<FoldGram> grams = shared_grams(job.features, fits, columns, plan.preprocessing.standardize);
+  for (Index k = 0; k < std::ssize(takers); ++k) {
+    takers[k]->gram = std::make_shared<const FoldGram>(std::move(grams[k]));
+  }
+}
+
+std::vector<FoldSetup> set_up_among(const Job& job, std::vector<Split> splits, Index n_rows) {
+  std::vector<FoldSetup> setups(splits.size());
+  std::vector<ConfoundFit*> fits(splits.size());
+  parallel_for(std::ssize(splits), [&](Index k) {
+    setups[k].confounds = fit_split(job.plan, splits[k]);
+    setups[k].split = std::move(splits[k]);
+    fits[k] = &setups[k].confounds;
+  });
+  if (job.plan.preprocessing.confound_model == ConfoundModel::automatic) {
+    drop_needless_splines(job.features, job.plan.columns, fits);
+  }
+  share_grams(job, setups, n_rows);
+  return setups;
 }
 
 }  // namespace
@@ -38,7 +67,7 @@ bool needs_inner_folds(const Job& job) {
   const ModelTraits traits = job.model.traits();
   const Plan& plan = job.plan;
   const bool plain = plan.study.confounds.empty() && plan.study.groups.empty() && !plan.serial &&
-                     plan.preprocessing.select == 0 && plan.preprocessing.pseudo_trials == 1;
+                     !plan.preprocessing.depends_on_labels();
   return traits.n_settings > 1 && !(traits.tunes_itself && plain);
 }
 
@@ -57,13 +86,26 @@ Split split_under(const Plan& plan, Index fold, const Indices& sources) {
   return restrict_to_uses(std::move(carried), plan.study);
 }
 
-FoldSetup set_up_fold(const Job& job, Index fold, const Indices& sources) {
-  return set_up_nested(job, split_under(job.plan, fold, sources), fold, sources);
+Split whole_split(const Plan& plan) {
+  return restrict_to_uses({index_range(plan.study.n_rows()), {}}, plan.study);
 }
 
-FoldSetup set_up_whole(const Job& job) {
-  const Indices all = index_range(job.plan.study.n_rows());
-  return set_up_nested(job, restrict_to_uses({all, {}}, job.plan.study), 0, all);
+std::vector<FoldSetup> set_up_folds(const Job& job, std::vector<Split> splits) {
+  return set_up_among(job, std::move(splits), job.plan.study.n_rows());
+}
+
+std::vector<FoldSetup> set_up_inner_folds(const Job& job, const Indices& train, Index fold,
+                                          const Indices& sources) {
+  if (!needs_inner_folds(job)) {
+    return {};
+  }
+  const Plan& plan = job.plan;
+  Indices partition = partition_around(plan.folds, fold, plan.study.n_rows());
+  if (plan.relabelings.carries_folds) {
+    partition = take(partition, sources);
+  }
+  return set_up_among(job, inner_splits(train, partition, plan.study, plan.serial, plan.seed),
+                      std::ssize(train));
 }
 
 }  // namespace foldwise

@@ -75,7 +75,7 @@ class Pipeline::Variant {
   Targets train_;
   Indices columns_;
   Indices test_sets_;
-  Lazy<FoldMatrix> gram_;
+  Lazy<FoldGram> gram_;
   std::optional<ResidualFeatures> selected_;
   std::optional<AveragedFeatures> averaged_;
   std::unique_ptr<PreparedModel> model_;
@@ -92,7 +92,7 @@ Pipeline::Pipeline(const Job& job, const FoldSetup& setup, Columns columns)
     : job_(job),
       setup_(setup),
       columns_(columns),
-      features_(job.features, setup.confounds.fit, columns, job.plan.preprocessing.standardize),
+      features_(job.features, setup.confounds.fit, columns, job.plan.preprocessing.standardize, setup.gram.get()),
       n_selected_(count_selected(job.plan.preprocessing.select, features_.n_features())) {
   if (n_selected_ == features_.n_features() && job.plan.preprocessing.pseudo_trials == 1) {
     shared_ = job.model.prepare(features_);

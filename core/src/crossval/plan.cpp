@@ -87,10 +87,13 @@ class Archive {
     (*this)(a, b, c, d, e, f, g);
   }
 
-  template <class Eleven>
-    requires std::is_same_v<Eleven, Relabelings> || std::is_same_v<Eleven, Plan>
-  void transfer(Eleven& eleven) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k] = eleven;
+  void transfer(Relabelings& relabelings) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l] = relabelings;
+    (*this)(a, b, c, d, e, f, g, h, i, j, k, l);
+  }
+
+  void transfer(Plan& plan) {
+    auto& [a, b, c, d, e, f, g, h, i, j, k] = plan;
     (*this)(a, b, c, d, e, f, g, h, i, j, k);
   }
 

@@ -6,11 +6,11 @@
 
 namespace foldwise {
 
-TunedPipeline::TunedPipeline(const Job& job, const FoldSetup& setup, Columns columns)
-    : job_(job), inner_(setup.inner.size()) {
+TunedPipeline::TunedPipeline(const Job& job, const FoldSetup& setup, const std::vector<FoldSetup>& inner, Columns columns)
+    : job_(job), inner_(inner.size()) {
   parallel_for(std::ssize(inner_) + 1, [&](Index k) {
     (k == 0 ? outer_ : inner_[k - 1]) =
-        std::make_unique<Pipeline>(job, k == 0 ? setup : setup.inner[k - 1], columns);
+        std::make_unique<Pipeline>(job, k == 0 ? setup : inner[k - 1], columns);
   });
 }
 
@@ -31,7 +31,7 @@ Matrix TunedPipeline::inner_scores(const Targets& all) const {
   for (const Index setting : settings) {
     Matrix sum;
     for (const std::vector<Matrix>& fold : tallies) {
-      add_tally(sum, fold[setting]);
+      add_to(sum, fold[setting]);
     }
     result.row(setting) = (numbers ? pooled_scores : scores)(metric, sum, all.n_classes);
   }
@@ -75,6 +75,12 @@ TunedPipeline::Fit TunedPipeline::fit(const Targets& all) const {
   const FoldTargets targets = outer_->targets(all);
   const Index setting = choose(all, targets)[0];
   return {.model = outer_->fit(targets, setting), .setting = setting};
+}
+
+TunedPipeline::Fit fit_whole(const Job& job, const FoldSetup& setup) {
+  const Study& study = job.plan.study;
+  const std::vector<FoldSetup> inner = set_up_inner_folds(job, setup.split.train, 0, index_range(study.n_rows()));
+  return TunedPipeline(job, setup, inner, job.plan.neighborhoods[0]).fit({study.targets, 1, study.n_classes()});
 }
 
 }  // namespace foldwise

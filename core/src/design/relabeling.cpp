@@ -4,8 +4,10 @@
 #include <cmath>
 #include <map>
 
+#include "foldwise/design/serial.hpp"
 #include "foldwise/design/surrogates.hpp"
 #include "foldwise/design/swaps.hpp"
+#include "foldwise/runtime/parallel.hpp"
 
 namespace foldwise {
 namespace {
@@ -105,15 +107,20 @@ bool runs_can_swap(const Study& study) {
          std::ranges::count(lengths, lengths[0]) == std::ssize(lengths);
 }
 
-std::optional<SwapRule> swap_rule(const Study& study, const Folds& folds, bool serial) {
+std::optional<SwapRule> swap_rule(const Study& study, const Folds& folds, bool serial, std::uint64_t seed) {
   const Indices anywhere(study.n_rows(), 0);
   if (study.has_one_target_per_group()) {
     const bool follow_labels = folds.kind == FoldKind::group_sets ||
                                (folds.kind == FoldKind::custom && keeps_groups_whole(folds, study));
     return SwapRule{RelabelingKind::groups, study.groups.codes, anywhere, follow_labels};
   }
-  if (!study.blocks.empty()) {
-    return SwapRule{RelabelingKind::blocks, study.block_codes(), study.group_codes(),
+  // A shift cannot be drawn given the confounds, and so relies on their regression. That suffices
+  // for whatever the classes have in common with its columns, but not for interactions.
+  Random random(seed, Stream::checks);
+  if (!study.blocks.empty() ||
+      (serial && study.task == Task::classification && classes_follow_interactions(study, random))) {
+    const Indices blocks = study.blocks.empty() ? stretches_of_one_target(study) : study.block_codes();
+    return SwapRule{RelabelingKind::blocks, blocks, study.group_codes(),
                     folds.kind == FoldKind::contiguous_by_class};
   }
   if (!serial) {
@@ -123,6 +130,18 @@ std::optional<SwapRule> swap_rule(const Study& study, const Folds& folds, bool s
     return SwapRule{RelabelingKind::groups, study.groups.codes, anywhere};
   }
   return std::nullopt;
+}
+
+void set_up_sampler(Relabelings& scheme, Index n_classes, Random& random) {
+  if (n_classes != 2) {
+    scheme.hub = sweep_within(scheme.strata, scheme.density, index_range(std::ssize(scheme.units)), random);
+    return;
+  }
+  constexpr Index kMostUnits = 256;  // The table of chances grows with the square of this.
+  scheme.strata = subdivide(scheme.strata, kMostUnits, random);
+  scheme.chances.resize(scheme.strata.size());
+  parallel_for(std::ssize(scheme.strata),
+               [&](Index s) { scheme.chances[s] = selection_chances(scheme.strata[s], scheme.density); });
 }
 
 void set_up_swaps(Relabelings& scheme, const SwapRule& rule, const Study& study) {
@@ -149,7 +168,7 @@ void set_up_swaps(Relabelings& scheme, const SwapRule& rule, const Study& study)
     ModeledUnits units = model_units(study, scheme.units, cross_codes(groups, uses));
     units.targets = take_rows(study.targets, first_rows);
     scheme.density = fit_target_density(units);
-    scheme.hub = sweep_within(scheme.strata, scheme.density, index_range(std::ssize(values)), random);
+    set_up_sampler(scheme, study.n_classes(), random);
   } else if (auto all = enumerate_within(scheme.strata, values, scheme.count, random)) {
     scheme.enumerated = std::move(*all);
     scheme.count = std::ssize(scheme.enumerated);
@@ -179,9 +198,12 @@ void set_up_runs(Relabelings& scheme, const Study& study, const Folds& folds) {
 }
 
 Indices draw_shifts(const Relabelings& scheme, Index relabeling, Random& random) {
+  if (!scheme.exhaustive) {
+    return random_shifts(scheme.units, random);
+  }
   Indices shifts;
   for (const Indices& rows : scheme.units) {
-    shifts.push_back(scheme.exhaustive ? relabeling % std::ssize(rows) : random.below(std::ssize(rows)));
+    shifts.push_back(relabeling % std::ssize(rows));
     relabeling /= std::ssize(rows);
   }
   return shifts;
@@ -191,8 +213,11 @@ Indices draw_permutation(const Relabelings& scheme, Index relabeling, Random& ra
   if (scheme.exhaustive) {
     return scheme.enumerated[relabeling - 1];
   }
-  return scheme.is_conditional() ? sweep_within(scheme.strata, scheme.density, scheme.hub, random)
-                                 : shuffle_within(scheme.strata, std::ssize(scheme.units), random);
+  if (!scheme.is_conditional()) {
+    return shuffle_within(scheme.strata, std::ssize(scheme.units), random);
+  }
+  return scheme.hub.empty() ? select_within(scheme.strata, scheme.chances, scheme.density, random)
+                            : sweep_within(scheme.strata, scheme.density, scheme.hub, random);
 }
 
 }  // namespace
@@ -231,7 +256,7 @@ Relabelings make_relabelings(const Study& study, const Folds& folds, bool serial
   if (limit == 0) {
     return scheme;
   }
-  if (const std::optional<SwapRule> rule = swap_rule(study, folds, serial)) {
+  if (const std::optional<SwapRule> rule = swap_rule(study, folds, serial, seed)) {
     set_up_swaps(scheme, *rule, study);
   } else {
     set_up_runs(scheme, study, folds);

@@ -4,7 +4,9 @@
 #include <cmath>
 
 #include "foldwise/design/confound_terms.hpp"
+#include "foldwise/design/surrogates.hpp"
 #include "foldwise/linalg/products.hpp"
+#include "foldwise/runtime/parallel.hpp"
 #include "foldwise/solvers/basis.hpp"
 
 namespace foldwise {
@@ -60,11 +62,62 @@ double feature_likeness(const Study& study, Matrix features) {
     for (Matrix* matrix : {&features, &columns}) {
       Matrix part = take_rows(*matrix, rows);
       center_columns(part);
-      (*matrix)(rows, Eigen::all) = part;
+      (*matrix)(rows, Eigen::indexing::all) = part;
     }
   }
   const Matrix basis = extend_basis(constant_basis(n, n), columns, n);
   return neighbor_likeness(residuals(basis, features, n), study.group_codes());
+}
+
+Indices stretches_of_one_target(const Study& study) {
+  Indices stretches(study.n_rows());
+  Index last = -1;
+  for (const Indices& rows : sets_by_code(cross_codes(study.group_codes(), study.uses))) {
+    for (Index t = 0; t < std::ssize(rows); ++t) {
+      const bool goes_on = t > 0 && study.targets.row(rows[t]) == study.targets.row(rows[t - 1]);
+      stretches[rows[t]] = goes_on ? last : ++last;
+    }
+  }
+  return stretches;
+}
+
+bool classes_follow_interactions(const Study& study, Random& random) {
+  constexpr Index kShifts = 99;
+  constexpr Index kMostColumns = 40;
+  if (study.confounds.size() < 2) {
+    return false;
+  }
+  const Index n = study.n_rows();
+  const Matrix& confounds = study.confounds.values;
+  const ConfoundTerms terms = learn_terms(confounds, study.confounds.kinds);
+  Matrix linear = linear_columns(terms, confounds);
+  center_columns(linear);
+  const Matrix basis = extend_basis(constant_basis(n, n), side_by_side(linear, curvature_columns(terms, confounds)), n);
+  const Index n_columns = std::min(linear.cols(), kMostColumns);
+  Matrix products(n, n_columns * (n_columns - 1) / 2);
+  for (Index a = 0, pair = 0; a < n_columns; ++a) {
+    for (Index b = 0; b < a; ++b) {
+      products.col(pair++) = linear.col(a).cwiseProduct(linear.col(b));
+    }
+  }
+  const RowArray before = column_dots(products, products);
+  products = residuals(basis, products, n);
+  const RowArray after = column_dots(products, products);
+  const Vector scales = (after > 1e-12 * before).select(after.inverse(), 0).transpose();
+
+  const Matrix classes = residuals(basis, one_hot(study.labels(), study.n_classes()), n);
+  const auto strongest = [&](const Matrix& values) {
+    return cross_product(products, values).rowwise().squaredNorm().cwiseProduct(scales).maxCoeff();
+  };
+  const double observed = strongest(classes);
+  const std::vector<Indices> runs = sets_by_code(study.group_codes());
+  Index n_as_strong = 1;
+  for (Index draw = 0; draw < kShifts; ++draw) {
+    checkpoint();
+    const Indices sources = shift_runs(runs, random_shifts(runs, random), n);
+    n_as_strong += static_cast<Index>(strongest(take_rows(classes, sources)) >= observed);
+  }
+  return 10 * n_as_strong <= kShifts + 1;
 }
 
 bool has_same_order_in_every_group(const Study& study) {

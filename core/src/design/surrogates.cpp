@@ -55,6 +55,14 @@ Indices shift_runs(const std::vector<Indices>& runs, const Indices& shifts, Inde
   return sources;
 }
 
+Indices random_shifts(const std::vector<Indices>& runs, Random& random) {
+  Indices shifts;
+  for (const Indices& rows : runs) {
+    shifts.push_back(random.below(std::ssize(rows)));
+  }
+  return shifts;
+}
+
 Indices flip_cosines(const std::vector<Indices>& runs, const GaussianModel& model, Random& random) {
   const Index n_rows = model.scores.rows();
   Indices sources(model.scores.size());

@@ -10,42 +10,20 @@ namespace {
 
 constexpr int kSweeps = 50;
 
-/// Standard logistic noise: 12 random bits pick one of its quantiles, five from each draw.
-class LogisticNoise {
- public:
-  explicit LogisticNoise(Random& random) : random_(random), quantiles_(quantiles().data()) {}
+constexpr std::uint64_t kQuantiles = 4096;
 
-  float next() {
-    if (left_ == 0) {
-      bits_ = random_.bits();
-      left_ = 5;
+/// Of the standard logistic distribution. Twelve random bits pick one.
+const std::array<float, kQuantiles>& logistic_quantiles() {
+  static const std::array<float, kQuantiles> table = [] {
+    std::array<float, kQuantiles> values{};
+    for (std::uint64_t k = 0; k < kQuantiles; ++k) {
+      const double below = static_cast<double>(k) + 0.5;
+      values[k] = static_cast<float>(std::log(below / (kQuantiles - below)));
     }
-    const float noise = quantiles_[bits_ % kCount];
-    bits_ /= kCount;
-    --left_;
-    return noise;
-  }
-
- private:
-  static constexpr std::uint64_t kCount = 4096;
-
-  static const std::array<float, kCount>& quantiles() {
-    static const std::array<float, kCount> table = [] {
-      std::array<float, kCount> values{};
-      for (std::uint64_t k = 0; k < kCount; ++k) {
-        const double below = static_cast<double>(k) + 0.5;
-        values[k] = static_cast<float>(std::log(below / (kCount - below)));
-      }
-      return values;
-    }();
-    return table;
-  }
-
-  Random& random_;
-  const float* quantiles_;
-  std::uint64_t bits_ = 0;
-  int left_ = 0;
-};
+    return values;
+  }();
+  return table;
+}
 
 /// Sweeps over one stratum, whose k-th unit has row k of `parameters` and the target of held[k].
 /// `Width` is the number of statistics if it is known at compile time, else 0.
@@ -53,28 +31,35 @@ template <Index Width>
 void sweep(const Matrix& statistics, const Matrix& parameters, Indices& held, Random& random) {
   const Index size = std::ssize(held);
   const Index width = Width > 0 ? Width : statistics.cols();
-  LogisticNoise noise(random);
-  const auto pair_off = [&](Index low, Index high) {
-    for (; low < high; ++low, --high) {
-      const Index a = held[low];
-      const Index b = held[high];
-      double log_odds = 0;
-      for (Index k = 0; k < width; ++k) {
-        log_odds += (statistics.data()[a * width + k] - statistics.data()[b * width + k]) *
-                    (parameters.data()[high * width + k] - parameters.data()[low * width + k]);
-      }
-      // A mask in place of a branch, which would be mispredicted half of the time.
-      const Index difference = (a ^ b) & -static_cast<Index>(noise.next() < log_odds);
-      held[low] = a ^ difference;
-      held[high] = b ^ difference;
-    }
-  };
+  const float* const quantiles = logistic_quantiles().data();
+  const double* const statistic = statistics.data();
+  const double* const parameter = parameters.data();
+  Index* const targets = held.data();
+  Random own = random;  // A local copy stays in a register.
   for (int round = 0; round < kSweeps; ++round) {
     // Positions pair up when they sum to this, modulo the size: each meets a random partner.
-    const Index sum = random.below(size);
-    pair_off(0, sum);
-    pair_off(sum + 1, size - 1);
+    const Index sum = own.below(size);
+    Index low = (sum + 1) / 2;
+    Index high = sum / 2;
+    std::uint64_t bits = 0;
+    for (Index pair = 0; pair < size / 2; ++pair) {
+      bits = pair % 4 == 0 ? own.bits() : bits / kQuantiles;
+      low += (size & -static_cast<Index>(low == 0)) - 1;
+      high = (high + 1) & -static_cast<Index>(high + 1 != size);
+      const Index a = targets[low];
+      const Index b = targets[high];
+      double log_odds = 0;
+      for (Index k = 0; k < width; ++k) {
+        log_odds += (statistic[a * width + k] - statistic[b * width + k]) *
+                    (parameter[high * width + k] - parameter[low * width + k]);
+      }
+      // Masks in place of branches, which would be mispredicted half of the time.
+      const Index difference = (a ^ b) & -static_cast<Index>(quantiles[bits % kQuantiles] < log_odds);
+      targets[low] = a ^ difference;
+      targets[high] = b ^ difference;
+    }
   }
+  random = own;
 }
 
 void put(Indices& permutation, const Indices& units, const Indices& sources) {
@@ -118,13 +103,68 @@ Indices shuffle_within(const std::vector<Indices>& strata, Index n_units, Random
 Indices sweep_within(const std::vector<Indices>& strata, const TargetDensity& density, Indices start,
                      Random& random) {
   const Index width = density.statistics.cols();
-  const auto sweep_stratum = width == 1 ? sweep<1> : (width == 2 ? sweep<2> : sweep<0>);
+  const auto sweep_stratum = width == 2 ? sweep<2> : sweep<0>;
   for (const Indices& units : strata) {
     Indices held = take(start, units);
     sweep_stratum(density.statistics, take_rows(density.parameters, units), held, random);
     put(start, units, held);
   }
   return start;
+}
+
+Matrix selection_chances(const Indices& units, const TargetDensity& density) {
+  const auto n_ones = static_cast<Index>(take_rows(density.statistics, units).sum());
+  // The log of the summed odds of all ways to choose k of the units from i on.
+  Vector log_ways = Vector::Constant(n_ones + 1, -kInfinity);
+  log_ways(0) = 0;
+  Matrix chances = Matrix::Zero(std::ssize(units), n_ones + 1);
+  for (Index i = std::ssize(units) - 1; i >= 0; --i) {
+    for (Index k = std::min(n_ones, std::ssize(units) - i); k > 0; --k) {
+      const double with = density.parameters(units[i], 0) + log_ways(k - 1);
+      const double ratio = std::exp(-std::abs(with - log_ways(k)));
+      chances(i, k) = (with > log_ways(k) ? 1 : ratio) / (1 + ratio);
+      log_ways(k) = std::max(with, log_ways(k)) + std::log1p(ratio);
+    }
+  }
+  return chances;
+}
+
+Indices select_within(const std::vector<Indices>& strata, const std::vector<Matrix>& chances,
+                      const TargetDensity& density, Random& random) {
+  Indices permutation(density.statistics.rows());
+  Indices shuffled;
+  Indices givers;
+  for (Index s = 0; s < std::ssize(strata); ++s) {
+    // Units of one class give their labels in a random order, which carried folds rely on.
+    shuffled = givers = strata[s];
+    random.shuffle(shuffled);
+    Index n_ones = chances[s].cols() - 1;
+    const std::array<Index, 2> first{n_ones, 0};
+    std::array next = first;
+    for (const Index unit : shuffled) {
+      givers[next[static_cast<Index>(density.statistics(unit, 0))]++] = unit;
+    }
+    next = first;
+    for (Index i = 0; i < std::ssize(givers); ++i) {
+      const auto label = static_cast<Index>(random.uniform() < chances[s](i, n_ones));
+      permutation[strata[s][i]] = givers[next[label]++];
+      n_ones -= label;
+    }
+  }
+  return permutation;
+}
+
+std::vector<Indices> subdivide(const std::vector<Indices>& strata, Index most, Random& random) {
+  std::vector<Indices> parts;
+  for (Indices units : strata) {
+    const Index size = std::ssize(units);
+    const Index n_parts = divide_up(size, most);
+    random.shuffle(units);
+    for (Index part = 0; part < n_parts; ++part) {
+      parts.emplace_back(units.begin() + part * size / n_parts, units.begin() + (part + 1) * size / n_parts);
+    }
+  }
+  return parts;
 }
 
 std::optional<std::vector<Indices>> enumerate_within(const std::vector<Indices>& strata,

@@ -69,7 +69,7 @@ Targets Targets::relabelings(const Indices& relabelings) const {
 }
 
 void set_relabelings(Matrix& batch, const Indices& chosen, Index n_relabelings, const Matrix& outputs) {
-  batch(Eigen::all, columns_of(chosen, n_relabelings, batch.cols())) = outputs;
+  batch(Eigen::indexing::all, columns_of(chosen, n_relabelings, batch.cols())) = outputs;
 }
 
 }  // namespace foldwise

@@ -1,5 +1,7 @@
 #include "foldwise/linalg/matrix.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <memory>
 
 #ifdef __linux__
@@ -42,7 +44,7 @@ Matrix take_columns(MatrixView matrix, const Indices& columns) {
 
 Matrix spread_columns(MatrixView matrix, const Indices& columns, Index n_columns) {
   Matrix spread = Matrix::Zero(matrix.rows(), n_columns);
-  spread(Eigen::all, columns) = matrix;
+  spread(Eigen::indexing::all, columns) = matrix;
   return spread;
 }
 
@@ -76,6 +78,24 @@ RowVector column_dots(MatrixView left, MatrixView right) {
     dots += left.row(i).cwiseProduct(right.row(i));
   }
   return dots;
+}
+
+void add_to(Matrix& sum, const Matrix& term) {
+  if (sum.size() == 0) {
+    sum = term;
+  } else if (term.size() > 0) {
+    sum += term;
+  }
+}
+
+double sum_of_logs(const Eigen::Ref<const RowVector>& values) {
+  constexpr Index kFactors = 16;
+  const double unit = values.maxCoeff();
+  double sum = real(values.size()) * std::log(unit);
+  for (Index first = 0; first < values.size(); first += kFactors) {
+    sum += std::log((values.segment(first, std::min(kFactors, values.size() - first)) * (1 / unit)).prod());
+  }
+  return sum;
 }
 
 RowVector center_columns(MatrixSpan matrix) {

@@ -1,9 +1,11 @@
 #include "foldwise/linalg/products.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "blas_size.hpp"
 #include "foldwise/linalg/blas.hpp"
+#include "foldwise/linalg/tiles.hpp"
 #include "foldwise/runtime/parallel.hpp"
 
 namespace foldwise {
@@ -53,6 +55,22 @@ void multiply(MatrixSpan result, MatrixView a, bool transpose_a, MatrixView b, b
   });
 }
 
+constexpr Index kFewColumns = 8;
+
+/// Aᵀ·B for a few columns of A, where the BLAS would spend most of its time repacking B.
+Matrix thin_cross_product(MatrixView a, MatrixView b) {
+  constexpr Index kBand = 16;
+  Matrix result = Matrix::Zero(a.cols(), b.cols());
+  RowVector squares = RowVector::Zero(b.cols());
+  const Indices band = index_range(kBand);
+  for (Index first = 0; first < a.rows(); first += kBand) {
+    const Index count = std::min(kBand, a.rows() - first);
+    kernels().project(tile(std::as_const(b).middleRows(first, count)), band.data(),
+                      tile(std::as_const(a).middleRows(first, count)), tile(result), squares.data());
+  }
+  return result;
+}
+
 /// The lower triangle of result += scale · op(A)·op(A)ᵀ.
 void rank_update(MatrixSpan result, MatrixView a, bool transpose, double scale) {
   const Index depth = transpose ? a.rows() : a.cols();
@@ -75,6 +93,9 @@ Matrix product(MatrixView a, MatrixView b) {
 }
 
 Matrix cross_product(MatrixView a, MatrixView b) {
+  if (a.cols() <= kFewColumns && b.cols() >= 4 * kFewColumns) {
+    return thin_cross_product(a, b);
+  }
   Matrix result = allocate(a.cols(), b.cols());
   multiply(result, a, true, b, false, 1, 0);
   return result;

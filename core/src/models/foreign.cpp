@@ -59,7 +59,7 @@ class PreparedForeign final : public PreparedModel {
 
 std::unique_ptr<Model> make_foreign(ForeignModel model) {
   const ModelTraits traits{
-      .task = model.task, .may_have_weights = static_cast<bool>(model.weights), .thread_safe = false};
+      .task = model.task, .takes_gram = false, .may_have_weights = static_cast<bool>(model.weights), .thread_safe = false};
   return make_built_in<PreparedForeign>(traits, std::move(model));
 }
 

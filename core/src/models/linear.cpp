@@ -23,13 +23,25 @@ Matrix pattern_readers(const Matrix& outputs) {
   return independent ? product(scaled, inverse) * scales.asDiagonal() : product(outputs, inverse);
 }
 
+std::pair<Matrix, Index> rows_and_n_varying(const FoldFeatures& features) {
+  if (features.is_wide()) {
+    FoldGram gram = features.gram(false);
+    return {std::move(gram.products), gram.n_varying};
+  }
+  FoldMatrix matrix = features.dense();
+  return {std::move(matrix.values), matrix.scaling.n_varying()};
+}
+
 }  // namespace
 
-PreparedLinear::PreparedLinear(const FoldFeatures& features, FoldMatrix matrix)
+PreparedLinear::PreparedLinear(const FoldFeatures& features)
+    : PreparedLinear(features, rows_and_n_varying(features)) {}
+
+PreparedLinear::PreparedLinear(const FoldFeatures& features, std::pair<Matrix, Index> rows_and_n_varying)
     : features_(features),
       space_(features.is_wide() ? RowSpace::Form::dual : RowSpace::Form::primal,
-             std::move(matrix.values), features.n_train()),
-      n_varying_((matrix.scaling.factors.array() > 0).count()) {}
+             std::move(rows_and_n_varying.first), features.n_train()),
+      n_varying_(rows_and_n_varying.second) {}
 
 std::vector<Matrix> PreparedLinear::predict(const Targets& train, const Indices& settings) const {
   std::vector<Matrix> outputs;

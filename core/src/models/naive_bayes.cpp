@@ -9,17 +9,6 @@ namespace {
 
 constexpr double kSmoothing = 1e-9;
 
-/// Σ log(values), with one logarithm for every few values.
-double sum_of_logs(const Eigen::Ref<const RowVector>& values) {
-  constexpr Index kFactors = 16;
-  const double unit = values.maxCoeff();
-  double sum = real(values.size()) * std::log(unit);
-  for (Index first = 0; first < values.size(); first += kFactors) {
-    sum += std::log((values.segment(first, std::min(kFactors, values.size() - first)) * (1 / unit)).prod());
-  }
-  return sum;
-}
-
 /// Adds each row's log density, up to a constant, under each row of the fit.
 void add_log_densities(Matrix& densities, MatrixView rows, const GaussianFit& fit) {
   const Matrix precisions = fit.variances.cwiseInverse();
@@ -108,7 +97,7 @@ class PreparedNaiveBayes final : public PreparedModel {
 }  // namespace
 
 std::unique_ptr<Model> make_naive_bayes() {
-  return make_built_in<PreparedNaiveBayes>({.may_have_weights = false}, std::monostate());
+  return make_built_in<PreparedNaiveBayes>({.takes_gram = false, .may_have_weights = false}, std::monostate());
 }
 
 Matrix outputs_of(const GaussianFit& fit, MatrixView rows) {

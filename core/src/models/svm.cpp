@@ -69,7 +69,7 @@ Matrix batch_votes(const Matrix& pair_outputs, const Targets& train) {
   const Index n_relabelings = train.n_relabelings;
   Matrix votes(pair_outputs.rows(), train.n_classes * n_relabelings);
   for (Index b = 0; b < n_relabelings; ++b) {
-    const Matrix own = pair_outputs(Eigen::all, Eigen::seq(b, Eigen::last, n_relabelings));
+    const Matrix own = pair_outputs(Eigen::indexing::all, Eigen::seq(b, Eigen::indexing::last, n_relabelings));
     set_relabelings(votes, {b}, n_relabelings, pairwise_votes(own, train.n_classes));
   }
   return votes;
@@ -125,23 +125,22 @@ class PreparedKernelSvm final : public PreparedModel {
   PreparedKernelSvm(const FoldFeatures& features, const SvmOptions& options)
       : features_(features),
         options_(options),
-        whole_(features.is_wide() || features.n_train() <= kMostKernelRows),
-        matrix_(whole_ ? features.gram(false) : features.dense()) {
-    const Index n_train = features.n_train();
-    const Vector norms = whole_ ? Vector(matrix_.values.diagonal()) : train_rows().rowwise().squaredNorm();
-    double variance = norms.mean();
-    if (features.is_only_centered()) {
-      variance += (matrix_.scaling.centers.array() - matrix_.scaling.centers.mean()).square().sum();
+        whole_(features.is_wide() || features.n_train() <= kMostKernelRows) {
+    if (!whole_) {
+      rows_ = features.dense().values;
+      gamma_ = choose_gamma(train_rows().squaredNorm() / real(features.n_train()));
+      return;
     }
-    gamma_ = options.gamma > 0 ? options.gamma : (variance > 0 ? 1 / variance : 1);
-    if (whole_) {
-      to_gaussian_kernel(matrix_.values.topRows(n_train), norms, norms, gamma_);
-      to_gaussian_kernel(matrix_.values.bottomRows(features.n_test()), matrix_.test_norms, norms, gamma_);
-    }
+    FoldGram gram = features.gram(false);
+    rows_ = std::move(gram.products);
+    const Vector norms = rows_.diagonal();
+    gamma_ = choose_gamma(norms.mean());
+    to_gaussian_kernel(rows_.topRows(features.n_train()), norms, norms, gamma_);
+    to_gaussian_kernel(rows_.bottomRows(features.n_test()), gram.test_norms, norms, gamma_);
   }
 
   [[nodiscard]] std::vector<Matrix> predict(const Targets& train, const Indices& settings) const override {
-    const MatrixView test = matrix_.values.bottomRows(features_.n_test());
+    const MatrixView test = rows_.bottomRows(features_.n_test());
     std::vector<Matrix> outputs;
     for (const Index setting : settings) {
       const auto [coefficients, intercepts] = solve(train, setting);
@@ -157,14 +156,31 @@ class PreparedKernelSvm final : public PreparedModel {
     Indices support = index_range(features_.n_train());
     std::erase_if(support, [&](Index row) { return solution.coefficients.row(row).isZero(0); });
     const double scale = std::sqrt(gamma_);
-    return KernelFit{.scaling = {matrix_.scaling.centers, scale * matrix_.scaling.factors},
-                     .support = scale * take_rows(features_.dense().values, support),
+    const auto [values, scaling] = features_.dense();
+    return KernelFit{.scaling = {scaling.centers, scale * scaling.factors},
+                     .support = scale * take_rows(values, support),
                      .coefficients = take_rows(solution.coefficients, support),
                      .intercepts = solution.intercepts};
   }
 
  private:
-  [[nodiscard]] MatrixView train_rows() const { return matrix_.values.topRows(features_.n_train()); }
+  /// `variance` is summed over the features. As in scikit-learn, differences between their means
+  /// count too, if the features come as they are.
+  [[nodiscard]] double choose_gamma(double variance) const {
+    if (options_.gamma > 0) {
+      return options_.gamma;
+    }
+    if (features_.is_only_centered()) {
+      RowArray centers(features_.n_features());
+      features_.for_each_block([&](Index first, MatrixView block, const Scaling& scaling) {
+        centers.segment(first, block.cols()) = scaling.centers;
+      });
+      variance += (centers - centers.mean()).square().sum();
+    }
+    return variance > 0 ? 1 / variance : 1;
+  }
+
+  [[nodiscard]] MatrixView train_rows() const { return rows_.topRows(features_.n_train()); }
 
   [[nodiscard]] LinearSolution solve(const Targets& train, Index setting) const {
     return solve_pairs(train, options_.costs[setting], options_.class_weights, 0,
@@ -181,7 +197,7 @@ class PreparedKernelSvm final : public PreparedModel {
   const FoldFeatures& features_;
   const SvmOptions& options_;
   bool whole_;
-  FoldMatrix matrix_;  ///< the kernel if `whole_`, else the features
+  Matrix rows_;  ///< the kernel if `whole_`, else the features
   double gamma_ = 1;
 };
 

@@ -1,14 +1,17 @@
 #include "foldwise/preprocess/confound_regression.hpp"
 
+#include <array>
+
 #include "foldwise/linalg/products.hpp"
 #include "foldwise/runtime/error.hpp"
 #include "foldwise/solvers/basis.hpp"
+#include "spline_choice.hpp"
 
 namespace foldwise {
 namespace {
 
 /// `design` has the constant, `n_linear` linear columns, and then the spline columns.
-ConfoundFit fit_design(const Features& features, Columns columns, RowFit fit, const Matrix& design,
+ConfoundFit fit_design(RowFit fit, const Matrix& design,
                        Index n_linear, ConfoundModel model) {
   const Index n_train = fit.n_train;
   fit.basis = extend_basis(design.leftCols(1) * constant_basis(1, n_train)(0, 0),
@@ -17,12 +20,7 @@ ConfoundFit fit_design(const Features& features, Columns columns, RowFit fit, co
   if (model != ConfoundModel::linear) {
     fit.basis = extend_basis(fit.basis, design.rightCols(design.cols() - 1 - n_linear), n_train);
   }
-  if (model == ConfoundModel::automatic &&
-      !full_basis_fits_better(features, fit, linear_rank, columns)) {
-    fit.basis = Matrix(fit.basis.leftCols(linear_rank));
-  }
-  const bool uses_splines = fit.basis.cols() > linear_rank;
-  return {.fit = std::move(fit), .uses_splines = uses_splines};
+  return {.fit = std::move(fit), .n_linear = linear_rank};
 }
 
 struct DesignColumns {
@@ -49,11 +47,36 @@ void check_rows(const FeatureView& features, MatrixView confounds) {
 
 }  // namespace
 
-ConfoundFit fit_confounds(const Features& features, Columns columns, Indices rows, Index n_train,
+ConfoundFit fit_confounds(Indices rows, Index n_train,
                           const Confounds& confounds, ConfoundModel model) {
   const ConfoundTerms terms = learn_terms(confounds.values.topRows(n_train), confounds.kinds);
   const auto [design, n_linear] = design_columns(terms, confounds.values);
-  return fit_design(features, columns, {std::move(rows), n_train, {}}, design, n_linear, model);
+  return fit_design({std::move(rows), n_train, {}}, design, n_linear, model);
+}
+
+void drop_needless_splines(const Features& features, Columns columns, std::span<ConfoundFit* const> fits) {
+  const auto drop = [](ConfoundFit* own) { own->fit.basis.conservativeResize(Eigen::NoChange, own->n_linear); };
+  std::vector<ConfoundFit*> open;
+  std::vector<const RowFit*> bases;
+  Indices n_linear;
+  for (ConfoundFit* own : fits) {
+    if (own->fit.basis.cols() >= own->fit.n_train) {
+      drop(own);
+    } else if (own->uses_splines()) {
+      open.push_back(own);
+      bases.push_back(&own->fit);
+      n_linear.push_back(own->n_linear);
+    }
+  }
+  if (open.empty()) {
+    return;
+  }
+  const std::vector<bool> better = full_bases_fit_better(features, bases, n_linear, columns);
+  for (Index k = 0; k < std::ssize(open); ++k) {
+    if (!better[k]) {
+      drop(open[k]);
+    }
+  }
 }
 
 ConfoundRegression learn_confound_regression(const FeatureView& features, const Confounds& confounds,
@@ -69,8 +92,12 @@ ConfoundRegression learn_confound_regression(const FeatureView& features, const 
   const Index n_columns = design.cols();
   design.conservativeResize(n + n_columns, n_columns);
   design.bottomRows(n_columns).setIdentity();
-  auto [fit, splines] = fit_design(source, columns, {index_range(n), n, {}}, design, n_linear, model);
-  const Matrix map = fit.basis.middleRows(n, splines ? n_columns : 1 + n_linear);
+  ConfoundFit chosen = fit_design({index_range(n), n, {}}, design, n_linear, model);
+  if (model == ConfoundModel::automatic) {
+    drop_needless_splines(source, columns, std::array{&chosen});
+  }
+  RowFit& fit = chosen.fit;
+  const Matrix map = fit.basis.middleRows(n, chosen.uses_splines() ? n_columns : 1 + n_linear);
   fit.basis.conservativeResize(n, Eigen::NoChange);
 
   regression.weights.resize(map.rows(), features.n_columns);

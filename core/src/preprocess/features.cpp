@@ -25,9 +25,17 @@ bool are_consecutive(Columns columns) {
 template <class Value>
 void load_values(const Value* data, const FeatureView& view, std::span<const Index> rows,
                  Columns columns, const RowVector& shift, MatrixSpan out) {
+  // A block has too little of each row for the processor to learn to fetch ahead.
+  constexpr Index kRowsAhead = 3;
   const bool consecutive = view.column_stride == 1 && are_consecutive(columns);
   for (Index i = 0; i < std::ssize(rows) && !columns.empty(); ++i) {
     const Value* row = data + rows[i] * view.row_stride;
+    if (consecutive && i + kRowsAhead < std::ssize(rows)) {
+      const Value* ahead = data + rows[i + kRowsAhead] * view.row_stride + columns[0];
+      for (Index j = 0; j < std::min(out.cols(), kFeatureBlock); j += 64 / sizeof(Value)) {
+        __builtin_prefetch(ahead + j, 0, 2);
+      }
+    }
     if (!consecutive) {
       for (Index j = 0; j < std::ssize(columns); ++j) {
         out(i, j) = row[columns[j] * view.column_stride] - shift(j);
@@ -111,6 +119,7 @@ FeatureSurvey survey_features(const FeatureView& view, const Indices& rows) {
   const RowVector totals = total_deviations(view, rows);
   FeatureSurvey survey;
   Indices broken;
+  double widest = 0;
   for (Index column = 0; column < view.n_columns; ++column) {
     const double total = totals(column);
     if (std::isfinite(total)) {
@@ -118,6 +127,7 @@ FeatureSurvey survey_features(const FeatureView& view, const Indices& rows) {
         throw InputError("The values of ", name_of(view, column), " vary by about ", total,
                          ", which is out of range. Change their unit.");
       }
+      widest = std::max(widest, total);
       survey.present.push_back(column);
       survey.n_constant += static_cast<Index>(total == 0);
     } else if (!std::ranges::all_of(rows, [&](Index row) { return std::isnan(view.at(row, column)); })) {
@@ -134,7 +144,6 @@ FeatureSurvey survey_features(const FeatureView& view, const Indices& rows) {
       }
     }
   }
-  const double widest = survey.present.empty() ? 0 : totals(survey.present).maxCoeff();
   if (widest > 0 && widest < kSmallest) {
     throw InputError("The features vary by at most ", widest, ", which is out of range. ",
                      "Change their unit.");

@@ -24,7 +24,7 @@ Indices draw_pseudo_trials(const Indices& labels, Index size, Random& random) {
 }
 
 AveragedFeatures::AveragedFeatures(const FoldFeatures& source, const Indices& train_sets,
-                                   const Indices& test_sets, const Lazy<FoldMatrix>& source_gram)
+                                   const Indices& test_sets, const Lazy<FoldGram>& source_gram)
     : FoldFeatures(count_sets(train_sets) + count_sets(test_sets), count_sets(train_sets),
                    source.n_features()),
       source_(source),
@@ -64,15 +64,15 @@ Scaling AveragedFeatures::read(Index first, MatrixSpan out) const {
   return scaling;
 }
 
-FoldMatrix AveragedFeatures::gram(bool whole) const {
+FoldGram AveragedFeatures::gram(bool whole) const {
   if (!source_.is_wide()) {
     return FoldFeatures::gram(whole);
   }
-  const FoldMatrix& source = source_gram_.get([&] { return source_.gram(true); });
-  const Matrix products = averaged(Matrix(averaged(source.values).transpose()));
-  return {.values = products.leftCols(whole ? n_rows() : n_train()),
-          .scaling = source.scaling,
-          .test_norms = products.diagonal().tail(n_test())};
+  const FoldGram& source = source_gram_.get([&] { return source_.gram(true); });
+  const Matrix products = averaged(Matrix(averaged(source.products).transpose()));
+  return {.products = products.leftCols(whole ? n_rows() : n_train()),
+          .test_norms = products.diagonal().tail(n_test()),
+ .n_varying = source.n_varying};
 }
 
 }  // namespace foldwise

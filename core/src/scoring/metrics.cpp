@@ -135,14 +135,6 @@ Matrix tally(Metric metric, const FoldOutcome& outcome) {
   return tallies;
 }
 
-void add_tally(Matrix& sum, const Matrix& tally) {
-  if (sum.size() == 0) {
-    sum = tally;
-  } else {
-    sum += tally;
-  }
-}
-
 RowVector pooled_scores(Metric metric, const Matrix& tallies, Index n_classes) {
   if (metric == Metric::roc_auc) {
     return scores(metric, tallies, n_classes);

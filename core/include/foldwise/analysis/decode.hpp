@@ -40,7 +40,7 @@ struct DecodeResult {
 DecodeResult decode(const FeatureView& features, const Study& study, const Model& model,
                     const DecodeOptions& options = {}, Execution execution = {});
 
-/// The last step of `decode`, for a plan whose chunks were run elsewhere. It gives no `linear`.
+/// The last step of `decode`, for a plan whose chunks were run elsewhere.
 DecodeResult summarize(Planned planned, ChunkResult merged);
 
 }  // namespace foldwise

@@ -31,6 +31,7 @@ struct DecodeOptions {
 struct Planned {
   Plan plan;
   std::vector<Finding> findings;
+  Index n_features = 0;
   Index n_constant_features = 0;
 };
 

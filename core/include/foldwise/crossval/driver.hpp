@@ -29,7 +29,9 @@ struct FoldReport {
 struct ChunkResult {
   Chunk chunk;
   std::vector<Matrix> scores;  ///< for each metric, relabellings × neighbourhoods
-  std::vector<FoldReport> folds;  ///< for the first neighbourhood under the observed labels
+  /// For the first neighbourhood under the observed labels: the folds, and the model of all rows.
+  std::vector<FoldReport> folds;
+  FittedModel whole;
 };
 
 /// Chunks that cover the plan, each small enough for memory and at most about `most_relabelings`

@@ -12,11 +12,11 @@ struct Job {
   const Model& model;
 };
 
-/// All about one fold that is the same for every neighbourhood and relabelling.
+/// All about one fold that is the same for every relabelling.
 struct FoldSetup {
   Split split;
   ConfoundFit confounds;
-  std::vector<FoldSetup> inner;  ///< for tuning, each with its own confound fit
+  std::shared_ptr<const FoldGram> gram;  ///< of the only neighbourhood, if it is known
 };
 
 /// Whether tuning needs inner folds. Leave-one-out in closed form would ignore groups and serial
@@ -26,9 +26,15 @@ bool needs_inner_folds(const Job& job);
 /// The split of fold number `fold` under the relabelling that has the given sources.
 Split split_under(const Plan& plan, Index fold, const Indices& sources);
 
-FoldSetup set_up_fold(const Job& job, Index fold, const Indices& sources);
+/// The split that trains on every row that may train, and tests on none.
+Split whole_split(const Plan& plan);
 
-/// A fold that trains on every row that may train, and tests on none.
-FoldSetup set_up_whole(const Job& job);
+/// Sets the splits up together, so that they share their passes over the features.
+std::vector<FoldSetup> set_up_folds(const Job& job, std::vector<Split> splits);
+
+/// The inner folds that tuning needs, if any, for the training rows of `split_under`. Each has its
+/// own confound fit.
+std::vector<FoldSetup> set_up_inner_folds(const Job& job, const Indices& train, Index fold,
+                                          const Indices& sources);
 
 }  // namespace foldwise

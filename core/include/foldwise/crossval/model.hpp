@@ -58,6 +58,8 @@ struct ModelTraits {
   Index n_settings = 1;
   /// Where rows are independent and nothing else is learned from them, a closed form serves instead.
   bool tunes_itself = false;
+  /// On wide data it reads only `FoldFeatures::gram`, which folds can then compute together.
+  bool takes_gram = true;
   /// A fit to all rows is worth making for its weights.
   bool may_have_weights = true;
   /// If not, everything runs on the calling thread.

@@ -48,7 +48,7 @@ class Pipeline {
   ResidualFeatures features_;
   Index n_selected_;
   std::unique_ptr<PreparedModel> shared_;
-  Lazy<FoldMatrix> gram_;
+  Lazy<FoldGram> gram_;
 };
 
 }  // namespace foldwise

@@ -17,6 +17,8 @@ struct Preprocessing {
   bool standardize = true;
   double select = 0;        ///< features to keep: a count, or a share below 1; 0 keeps all
   Index pseudo_trials = 1;  ///< rows of one class to average
+
+  [[nodiscard]] bool depends_on_labels() const { return select > 0 || pseudo_trials > 1; }
 };
 
 /// Every decision of a run. With the features and the model, it determines the result.

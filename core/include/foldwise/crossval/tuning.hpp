@@ -9,7 +9,7 @@ namespace foldwise {
 /// good settings wins.
 class TunedPipeline {
  public:
-  TunedPipeline(const Job& job, const FoldSetup& setup, Columns columns);
+  TunedPipeline(const Job& job, const FoldSetup& setup, const std::vector<FoldSetup>& inner, Columns columns);
 
   struct Prediction {
     FoldOutcome outcome;
@@ -34,5 +34,8 @@ class TunedPipeline {
   std::unique_ptr<Pipeline> outer_;
   std::vector<std::unique_ptr<Pipeline>> inner_;
 };
+
+/// Fits the observed targets on the first neighbourhood, for the setup of `whole_split`.
+TunedPipeline::Fit fit_whole(const Job& job, const FoldSetup& setup);
 
 }  // namespace foldwise

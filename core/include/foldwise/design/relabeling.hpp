@@ -31,10 +31,11 @@ struct Relabelings {
   std::vector<Indices> strata;      ///< the units that may swap with each other
   std::vector<Indices> enumerated;  ///< every permutation of the units, if exhaustive
   TargetDensity density;            ///< given the confounds; empty without any
-  Indices hub;                      ///< where each conditional draw starts
+  std::vector<Matrix> chances;      ///< of each stratum, for conditional draws of two classes
+  Indices hub;                      ///< where any other conditional draw starts
   GaussianModel surrogate_model;
 
-  [[nodiscard]] bool is_conditional() const { return !hub.empty(); }
+  [[nodiscard]] bool is_conditional() const { return density.statistics.size() > 0; }
 
   /// For each row, the row whose target it takes; or such a list for each target in turn.
   [[nodiscard]] Indices sources(Index relabeling, Index n_rows) const;

@@ -10,6 +10,8 @@ namespace foldwise {
 /// Rotates run r by shifts[r] places.
 Indices shift_runs(const std::vector<Indices>& runs, const Indices& shifts, Index n_rows);
 
+Indices random_shifts(const std::vector<Indices>& runs, Random& random);
+
 /// Reorders each run's values to follow a new time course with the same spectrum and the same
 /// dependence on the confounds: the model's mean, plus its noise with each cosine's sign drawn anew.
 ///

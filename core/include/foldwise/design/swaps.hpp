@@ -16,6 +16,19 @@ Indices shuffle_within(const std::vector<Indices>& strata, Index n_units, Random
 Indices sweep_within(const std::vector<Indices>& strata, const TargetDensity& density, Indices start,
                      Random& random);
 
+/// For two classes, the distribution that those sweeps approach can be drawn from directly (Chen,
+/// Dempster and Liu 1994). Entry (i, k) is the chance that unit i gets class 1, if k of the units
+/// from i on are still to get it.
+Matrix selection_chances(const Indices& units, const TargetDensity& density);
+
+/// An independent draw, from the `selection_chances` of each stratum.
+Indices select_within(const std::vector<Indices>& strata, const std::vector<Matrix>& chances,
+                      const TargetDensity& density, Random& random);
+
+/// Cuts each stratum at random into parts of at most `most` units. Relabelling stays valid, as it
+/// merely keeps more counts fixed.
+std::vector<Indices> subdivide(const std::vector<Indices>& strata, Index most, Random& random);
+
 /// One permutation for each arrangement of `values` but the given one, unless there are more than
 /// `limit`. Among those that give the same arrangement, the choice is random.
 std::optional<std::vector<Indices>> enumerate_within(const std::vector<Indices>& strata,

@@ -15,6 +15,10 @@ struct Tile {
   std::ptrdiff_t stride;
 };
 
+/// `add_weighted_gram` takes rows of exactly this many values, and this many spare rows and columns.
+inline constexpr std::ptrdiff_t kGramWidth = 128;
+inline constexpr std::ptrdiff_t kGramPadding = 4;
+
 /// The dual of a support vector machine between two steps. All arrays have `size` entries.
 struct SvmState {
   std::ptrdiff_t size;
@@ -37,9 +41,15 @@ struct Kernels {
                         std::ptrdiff_t count);
   void (*shift_floats)(const float* values, const double* shift, double* out, std::ptrdiff_t count);
 
-  /// coefficients += basisᵀ·values, and squares += the column sums of values².
-  void (*project)(Tile<const double> values, Tile<const double> basis, Tile<double> coefficients,
-                  double* squares);
+  /// coefficients += basisᵀ·X and squares += the column sums of X², where row i of X is row rows[i]
+  /// of `values`.
+  void (*project)(Tile<const double> values, const std::ptrdiff_t* rows, Tile<const double> basis,
+                  Tile<double> coefficients, double* squares);
+
+  /// The lower triangle of sums += X·diag(weights)·Xᵀ. Near the diagonal the upper changes too.
+  /// Unlike the BLAS, it reads X where it lies, which pays when many weights share one X.
+  void (*add_weighted_gram)(const double* rows, std::ptrdiff_t n_rows, const double* weights,
+                            Tile<double> sums);
 
   /// values = (values − basis·coefficients)·diag(factors)
   void (*subtract)(Tile<double> values, Tile<const double> basis, Tile<const double> coefficients,

@@ -26,6 +26,7 @@ constexpr double real(Index count) { return static_cast<double>(count); }
 /// An uninitialised matrix, on huge pages if it is large and the system has them.
 Matrix allocate(Index n_rows, Index n_columns);
 
+/// Prefer these to Eigen's indexed views, whose sums are wrong for row-major matrices in 3.4.
 Matrix take_rows(MatrixView matrix, const Indices& rows);
 Matrix take_columns(MatrixView matrix, const Indices& columns);
 
@@ -40,6 +41,12 @@ RowVector column_sums(MatrixView matrix);
 
 /// Σ_i left(i, j) · right(i, j) for each column j.
 RowVector column_dots(MatrixView left, MatrixView right);
+
+/// sum += term, where an empty matrix counts as zero.
+void add_to(Matrix& sum, const Matrix& term);
+
+/// Σ log(values), for values within a factor of 1e18 of the greatest. It takes few logarithms.
+double sum_of_logs(const Eigen::Ref<const RowVector>& values);
 
 /// Subtracts each column's mean, and returns the means.
 RowVector center_columns(MatrixSpan matrix);

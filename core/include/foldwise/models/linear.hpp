@@ -11,8 +11,7 @@ namespace foldwise {
 /// otherwise, predictions, weights and patterns. A model adds `solve`.
 class PreparedLinear : public PreparedModel {
  public:
-  explicit PreparedLinear(const FoldFeatures& features)
-      : PreparedLinear(features, features.is_wide() ? features.gram(false) : features.dense()) {}
+  explicit PreparedLinear(const FoldFeatures& features);
 
   [[nodiscard]] std::vector<Matrix> predict(const Targets& train, const Indices& settings) const override;
   [[nodiscard]] FittedModel fit(const Targets& train, Index setting) const override;
@@ -27,7 +26,7 @@ class PreparedLinear : public PreparedModel {
   [[nodiscard]] Index n_varying() const { return n_varying_; }
 
  private:
-  PreparedLinear(const FoldFeatures& features, FoldMatrix matrix);
+  PreparedLinear(const FoldFeatures& features, std::pair<Matrix, Index> rows_and_n_varying);
 
   const FoldFeatures& features_;
   RowSpace space_;

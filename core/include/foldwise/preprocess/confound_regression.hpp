@@ -8,19 +8,25 @@
 namespace foldwise {
 
 enum class ConfoundModel : std::uint8_t {
-  automatic,  ///< splines if the training rows show curvature: see `full_basis_fits_better`
+  automatic,  ///< splines if the training rows show curvature: see `drop_needless_splines`
   linear,
   spline,
 };
 
 struct ConfoundFit {
   RowFit fit;
-  bool uses_splines = false;
+  Index n_linear = 1;  ///< the first columns of the basis; any others are of splines
+
+  [[nodiscard]] bool uses_splines() const { return fit.basis.cols() > n_linear; }
 };
 
 /// The regression for the given rows of the features. `confounds` has one row for each of them.
-ConfoundFit fit_confounds(const Features& features, Columns columns, Indices rows, Index n_train,
-                          const Confounds& confounds, ConfoundModel model);
+/// It has splines unless the model is linear.
+ConfoundFit fit_confounds(Indices rows, Index n_train, const Confounds& confounds, ConfoundModel model);
+
+/// Lets each fit keep its splines only if they lower the mean over features of
+/// log(residual sum of squares) − 2·log(n − columns), in its training rows.
+void drop_needless_splines(const Features& features, Columns columns, std::span<ConfoundFit* const> fits);
 
 /// The same regression in a form that applies to rows that were not known when it was learned.
 struct ConfoundRegression {

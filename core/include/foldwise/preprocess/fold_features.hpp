@@ -6,12 +6,24 @@
 
 namespace foldwise {
 
-/// Preprocessed rows as a whole: their features, or their inner products.
+/// The inner products of a fold's preprocessed rows.
+struct FoldGram {
+  Matrix products;
+  Vector test_norms;  ///< ‖z‖² of each test row
+  Index n_varying = 0;  ///< features that vary in the training rows
+};
+
 struct FoldMatrix {
   Matrix values;
   Scaling scaling;
-  Vector test_norms;  ///< ‖z‖² of each test row, beside inner products only
 };
+
+/// Whether a linear model is better solved on the inner products of the rows than of the features.
+constexpr bool is_wide(Index n_train, Index n_features) { return n_features > n_train; }
+
+/// How many partial sums of `n_entries` a long sum is cut into, for threads to share. This follows
+/// from the sizes alone, so that the rounding does not depend on the threads.
+Index count_partial_sums(Index most, Index n_entries);
 
 /// What a model sees of one fold: the training rows, centred, and then the test rows.
 /// They are made on demand, block by block, so that wide data is never copied.
@@ -27,7 +39,7 @@ class FoldFeatures {
   [[nodiscard]] Index n_train() const { return n_train_; }
   [[nodiscard]] Index n_test() const { return n_rows_ - n_train_; }
   [[nodiscard]] Index n_features() const { return n_features_; }
-  [[nodiscard]] bool is_wide() const { return n_features_ > n_train_; }
+  [[nodiscard]] bool is_wide() const { return foldwise::is_wide(n_train_, n_features_); }
 
   /// Fills `out` with the features from `first` on.
   virtual Scaling read(Index first, MatrixSpan out) const = 0;
@@ -42,7 +54,7 @@ class FoldFeatures {
   [[nodiscard]] virtual bool is_standardized() const = 0;
 
   /// The inner product of every row with each training row, or with every row if `whole`.
-  [[nodiscard]] virtual FoldMatrix gram(bool whole) const;
+  [[nodiscard]] virtual FoldGram gram(bool whole) const;
 
   [[nodiscard]] FoldMatrix dense() const;
 
@@ -61,12 +73,13 @@ class FoldFeatures {
 /// of its arguments.
 class ResidualFeatures final : public FoldFeatures {
  public:
-  ResidualFeatures(const Features& features, const RowFit& fit, Columns columns, bool standardize)
+  ResidualFeatures(const Features& features, const RowFit& fit, Columns columns, bool standardize,
+ const FoldGram* known_gram = nullptr)
       : FoldFeatures(std::ssize(fit.rows), fit.n_train, std::ssize(columns)),
         features_(features),
         fit_(fit),
         columns_(columns),
-        standardize_(standardize) {}
+        standardize_(standardize), known_gram_(known_gram) {}
 
   Scaling read(Index first, MatrixSpan out) const override;
   [[nodiscard]] bool is_only_centered() const override {
@@ -74,12 +87,14 @@ class ResidualFeatures final : public FoldFeatures {
   }
   [[nodiscard]] std::optional<Matrix> original() const override;
   [[nodiscard]] bool is_standardized() const override { return standardize_; }
+  [[nodiscard]] FoldGram gram(bool whole) const override;
 
  private:
   const Features& features_;
   const RowFit& fit_;
   Columns columns_;
   bool standardize_;
+  const FoldGram* known_gram_;
 };
 
 }  // namespace foldwise

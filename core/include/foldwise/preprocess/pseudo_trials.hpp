@@ -16,13 +16,13 @@ class AveragedFeatures final : public FoldFeatures {
   /// The sets are numbered from 0 in both lists. `source_gram` may be shared between different
   /// averages of one source. References to it and to the source are kept.
   AveragedFeatures(const FoldFeatures& source, const Indices& train_sets, const Indices& test_sets,
-                   const Lazy<FoldMatrix>& source_gram);
+                   const Lazy<FoldGram>& source_gram);
 
   Scaling read(Index first, MatrixSpan out) const override;
   [[nodiscard]] bool is_only_centered() const override { return source_.is_only_centered(); }
   [[nodiscard]] std::optional<Matrix> original() const override;
   [[nodiscard]] bool is_standardized() const override { return false; }
-  [[nodiscard]] FoldMatrix gram(bool whole) const override;
+  [[nodiscard]] FoldGram gram(bool whole) const override;
 
  private:
   [[nodiscard]] Matrix set_means(MatrixView rows) const;
@@ -31,7 +31,7 @@ class AveragedFeatures final : public FoldFeatures {
   [[nodiscard]] Matrix averaged(MatrixView rows) const;
 
   const FoldFeatures& source_;
-  const Lazy<FoldMatrix>& source_gram_;
+  const Lazy<FoldGram>& source_gram_;
   std::vector<Indices> sets_;
 };
 

@@ -15,6 +15,8 @@ struct RowFit {
 struct Scaling {
   RowVector centers;  ///< the training means
   RowVector factors;  ///< 0 where nothing but rounding error is left in the training rows
+
+  [[nodiscard]] Index n_varying() const { return (factors.array() > 0).count(); }
 };
 
 struct Residualized {
@@ -25,10 +27,5 @@ struct Residualized {
 /// Writes the residuals of all rows to `out`, at unit training variance if `standardize`.
 Residualized residualize(const Features& features, const RowFit& fit, Columns columns,
                          bool standardize, MatrixSpan out);
-
-/// Whether all of the basis fits the training rows better than its first `n_linear` columns: by the
-/// mean over features of log(residual sum of squares) − 2·log(n − columns).
-bool full_basis_fits_better(const Features& features, const RowFit& fit, Index n_linear,
-                            Columns columns);
 
 }  // namespace foldwise

@@ -38,9 +38,6 @@ struct FoldOutcome {
 /// One fold's contribution to a score, with a column for each relabelling. Tallies add up.
 Matrix tally(Metric metric, const FoldOutcome& outcome);
 
-/// Adds a tally to a sum, which may still be empty.
-void add_tally(Matrix& sum, const Matrix& tally);
-
 /// The mean of the folds' scores, for each column of a sum of tallies.
 ///
 /// If a fold is too small for a score of its own, the folds are pooled instead: when one lacks a

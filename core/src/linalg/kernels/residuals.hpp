@@ -48,7 +48,7 @@ void for_each_strip(Size n_columns, const Run& run) {
 }
 
 template <class Pack, Size Packs, Size Terms, bool WithSquares>
-void project_strip(Tile<const double> values, Tile<const double> basis, Tile<double> coefficients,
+void project_strip(Tile<const double> values, const Size* rows, Tile<const double> basis, Tile<double> coefficients,
                    double* squares) {
   Pack sums[Terms][Packs];
   Pack square_sums[Packs];
@@ -58,14 +58,19 @@ void project_strip(Tile<const double> values, Tile<const double> basis, Tile<dou
       sums[k][v] = load<Pack>(coefficients.data + k * coefficients.stride + v * kWidth<Pack>);
     }
   }
-  for (Size i = 0; i < values.n_rows; ++i) {
+  for (Size i = 0; i < basis.n_rows; ++i) {
+    const double* const row = values.data + rows[i] * values.stride;
+    Pack x[Packs];
     for (Size v = 0; v < Packs; ++v) {
-      const auto x = load<Pack>(values.data + i * values.stride + v * kWidth<Pack>);
+      x[v] = load<Pack>(row + v * kWidth<Pack>);
       if constexpr (WithSquares) {
-        square_sums[v] += x * x;
+        square_sums[v] += x[v] * x[v];
       }
-      for (Size k = 0; k < Terms; ++k) {
-        sums[k][v] += basis.data[i * basis.stride + k] * x;
+    }
+    for (Size k = 0; k < Terms; ++k) {
+      const auto term = broadcast<Pack>(basis.data[i * basis.stride + k]);
+      for (Size v = 0; v < Packs; ++v) {
+        sums[k][v] += term * x[v];
       }
     }
   }
@@ -109,13 +114,13 @@ Tile<Value> from(Tile<Value> tile, Size row, Size column) {
   return tile;
 }
 
-void project(Tile<const double> values, Tile<const double> basis, Tile<double> coefficients,
+void project(Tile<const double> values, const Size* rows, Tile<const double> basis, Tile<double> coefficients,
              double* squares) {
   for_each_band(basis.n_columns, [&]<class Terms>(Terms, Size first) {
     for_each_strip(values.n_columns, [&]<class Pack, class Packs>(Pack, Packs, Size column) {
       const auto strip = first == 0 ? project_strip<Pack, Packs::kValue, Terms::kValue, true>
                                     : project_strip<Pack, Packs::kValue, Terms::kValue, false>;
-      strip(from(values, 0, column), from(basis, 0, first), from(coefficients, first, column),
+      strip(from(values, 0, column), rows, from(basis, 0, first), from(coefficients, first, column),
             squares + column);
     });
   });

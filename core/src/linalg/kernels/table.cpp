@@ -1,5 +1,6 @@
 // Compiled once for each instruction set, which FOLDWISE_SET and FOLDWISE_SET_NAME name.
 #include "exponential.hpp"
+#include "gram.hpp"
 #include "residuals.hpp"
 #include "svm_scans.hpp"
 
@@ -10,6 +11,7 @@ extern const Kernels kKernels = {
     .shift_doubles = shift_values<double>,
     .shift_floats = shift_values<float>,
     .project = project,
+    .add_weighted_gram = add_weighted_gram,
     .subtract = subtract,
     .exponentiate = exponentiate,
     .svm_step = svm_step,

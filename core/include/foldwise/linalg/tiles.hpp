@@ -1,0 +1,16 @@
+#pragma once
+
+#include <type_traits>
+
+#include "foldwise/linalg/kernels.hpp"
+
+namespace foldwise {
+
+/// A row-major matrix or block, as the kernels take it.
+template <class Block>
+auto tile(Block&& block) {
+  return Tile<std::remove_pointer_t<decltype(block.data())>>{block.data(), block.rows(),
+                                                             block.cols(), block.outerStride()};
+}
+
+}  // namespace foldwise

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "foldwise/preprocess/residualize.hpp"
+
+namespace foldwise {
+
+/// basisᵀ·x and Σx² over some rows, for each feature of a block.
+struct Projection {
+  Matrix coefficients;
+  RowArray squares;
+
+  Projection(Index n_terms, Index width)
+      : coefficients(Matrix::Zero(n_terms, width)), squares(RowArray::Zero(width)) {}
+
+  /// Adds the given rows of `values`, the i-th of which goes with row i of `basis`.
+  void add(MatrixView values, std::span<const Index> rows, MatrixView basis);
+
+  /// The residual sum of squares after the first columns. It cancels where they explain nearly all.
+  [[nodiscard]] RowArray left_after(Index n_terms) const;
+
+  /// Whether that sum keeps about 13 digits for the given feature.
+  [[nodiscard]] bool is_accurate(const RowArray& left, Index feature) const {
+    return left(feature) >= 1e-3 * squares(feature);
+  }
+
+  /// The training means, if `shift` was taken off the values.
+  [[nodiscard]] RowVector centers(const RowVector& shift, Index n_train) const;
+
+  /// The sum of squares up to which a residual is only rounding error.
+  [[nodiscard]] RowArray rounding(const Features& features, const RowVector& shift, Index n_train) const;
+};
+
+/// The rows that several fits use, which are then read once for all of them.
+class SharedRows {
+ public:
+  SharedRows(const Features& features, std::span<const RowFit* const> fits);
+
+  [[nodiscard]] Index size() const { return std::ssize(rows_); }
+
+  /// Where the rows of fit number `fit` are among these.
+  [[nodiscard]] const Indices& positions(Index fit) const { return positions_[fit]; }
+
+  /// Fills `out` with the columns' values less a typical one, which is returned.
+  RowVector load(Columns columns, MatrixSpan out) const;
+
+  /// The projection of one fit's training rows of a loaded block.
+  [[nodiscard]] Projection project(MatrixView block, Index fit) const;
+
+ private:
+  const Features& features_;
+  std::span<const RowFit* const> fits_;
+  Indices rows_;
+  std::vector<Indices> positions_;
+};
+
+}  // namespace foldwise
