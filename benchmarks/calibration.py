@@ -89,7 +89,9 @@ SCENARIOS = {
 }
 
 
-def slow_noise(rng: np.random.Generator, shape: tuple[int, ...], memory: float, n_runs: int = 1) -> Array:
+def slow_noise(
+    rng: np.random.Generator, shape: tuple[int, ...], memory: float, n_runs: int = 1
+) -> Array:
     """Unit variance, with a correlation of `memory` between neighbouring rows of a run."""
     if not memory:
         return rng.normal(size=shape)

@@ -1,6 +1,6 @@
 """Times `decode` beside its fastest peer, on the same folds and in one run.
 
-    python benchmarks/decoding.py [WORD ...]    # only the rows whose name has one of the words
+python benchmarks/decoding.py [WORD ...]    # only the rows whose name has one of the words
 """
 
 import sys
@@ -47,17 +47,33 @@ def simulate(n_samples: int, n_features: int, n_classes: int = 2) -> tuple[Any, 
 
 
 def against_scikit_learn(
-    name: str, shape: tuple[int, ...], model: Any, *peers: Any, n_permutations: int = 0, **options: Any
+    name: str,
+    shape: tuple[int, ...],
+    model: Any,
+    *peers: Any,
+    n_permutations: int = 0,
+    **options: Any,
 ) -> Callable[[], Race]:
     def build() -> Race:
         X, y, _ = simulate(*shape)
-        ours = partial(fw.decode, X, y, model=model, cv=10, n_permutations=n_permutations, **options)
+        ours = partial(
+            fw.decode, X, y, model=model, cv=10, n_permutations=n_permutations, **options
+        )
         folds = ours(n_permutations=0).folds
-        run = partial(permutation_test_score, n_permutations=n_permutations) if n_permutations else cross_val_score
+        run = (
+            partial(permutation_test_score, n_permutations=n_permutations)
+            if n_permutations
+            else cross_val_score
+        )
         selection = [SelectKBest(k=options["select"])] if "select" in options else []
         works = {
             f"{type(peer).__name__}, n_jobs={n_jobs}": partial(
-                run, make_pipeline(StandardScaler(), *selection, peer), X, y, cv=folds, n_jobs=n_jobs
+                run,
+                make_pipeline(StandardScaler(), *selection, peer),
+                X,
+                y,
+                cv=folds,
+                n_jobs=n_jobs,
             )
             for peer in peers
             for n_jobs in (1, -1)
@@ -98,7 +114,9 @@ def races() -> Iterator[Callable[[], Race]]:
         hinge = LinearSVC(loss="hinge", class_weight="balanced")
         yield against_scikit_learn("Linear SVM", shape, "svm", hinge if shape == tall else svm)
         yield against_scikit_learn("Logistic", shape, "logistic", logistic)
-        yield against_scikit_learn("LDA", shape, "lda", RidgeClassifier(), *([] if shape == wide else [lda]))
+        yield against_scikit_learn(
+            "LDA", shape, "lda", RidgeClassifier(), *([] if shape == wide else [lda])
+        )
         yield against_scikit_learn("Naive Bayes", shape, "naive-bayes", GaussianNB())
         yield against_scikit_learn("Tuned ridge", (*shape, 0), "ridge", ridge)
     for shape in (wide, middle, (5000, 20)):
@@ -106,9 +124,13 @@ def races() -> Iterator[Callable[[], Race]]:
     yield against_scikit_learn("Logistic, 8 classes", (800, 500, 8), "logistic", logistic)
     yield against_scikit_learn("Linear SVM, 8 classes", (800, 500, 8), "svm", svm)
     costs = [0.001, 0.1, 10]
-    yield against_scikit_learn("Tuned SVM", (200, 2000), fw.SVM(costs), GridSearchCV(svm, {"C": costs}))
+    yield against_scikit_learn(
+        "Tuned SVM", (200, 2000), fw.SVM(costs), GridSearchCV(svm, {"C": costs})
+    )
     yield against_scikit_learn("LDA, best 500 features", wide, "lda", RidgeClassifier(), select=500)
-    yield against_scikit_learn("Linear SVM, 100 permutations", small, "svm", svm, n_permutations=100)
+    yield against_scikit_learn(
+        "Linear SVM, 100 permutations", small, "svm", svm, n_permutations=100
+    )
 
 
 def seconds(work: Work) -> float:
@@ -130,7 +152,10 @@ def main(words: list[str]) -> None:
             race = build()
             ours = seconds(race.ours)
             theirs, peer = min((seconds(work), name) for name, work in race.peers.items())
-            print(f"| {race.name} | {ours:.3g} s | {peer} | {theirs:.3g} s | {theirs / ours:.1f}× |", flush=True)
+            print(
+                f"| {race.name} | {ours:.3g} s | {peer} | {theirs:.3g} s | {theirs / ours:.1f}× |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-def lda_null(X: Array, y: Array, confounds: Array, folds: list[tuple[Array, Array]], n_permutations: int) -> Array:
+def lda_null(
+    X: Array, y: Array, confounds: Array, folds: list[tuple[Array, Array]], n_permutations: int
+) -> Array:
     """The observed and null scores, from one Gram matrix and one solve in each fold.
 
     This is less than `decode` does by default: confounds are only linear, permutations ignore

@@ -1,7 +1,7 @@
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS NOSTRIP ${sources})
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS ${sources})
 target_compile_options(_core PRIVATE -Wall -Wextra)
 target_link_libraries(_core PRIVATE foldwise::foldwise)
 install(TARGETS _core LIBRARY DESTINATION foldwise COMPONENT python)

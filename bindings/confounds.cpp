@@ -25,8 +25,8 @@ void bind_confounds(nb::module_& module) {
                const nb::gil_scoped_release unlock;
                return learn_confound_regression(view, confounds, model);
              });
-  module.def("remove_confounds", [](const ConfoundRegression& regression, const FeatureArray& features,
-                                    const Matrix& confounds) {
+  module.def("remove_confounds", [](const ConfoundRegression& regression,
+                                    const FeatureArray& features, const Matrix& confounds) {
     const FeatureView view = view_of(features);
     const nb::gil_scoped_release unlock;
     return remove_confounds(regression, view, confounds);

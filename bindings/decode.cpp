@@ -70,7 +70,8 @@ void bind_result(nb::module_& module) {
       .def_ro("folds", &DecodeResult::folds)
       .def_prop_ro("tested", [](const DecodeResult& result) { return to_array(result.tested); })
       .def_ro("outputs", &DecodeResult::outputs)
-      .def_prop_ro("predicted_classes", [](const DecodeResult& result) { return to_array(result.predicted_classes); })
+      .def_prop_ro("predicted_classes",
+                   [](const DecodeResult& result) { return to_array(result.predicted_classes); })
       .def_ro("confusion", &DecodeResult::confusion)
       .def_ro("linear", &DecodeResult::linear);
 }
@@ -93,8 +94,9 @@ void bind_decode(nb::module_& module) {
   bind_options(module);
   bind_plan(module);
   bind_result(module);
-  module.def("decode", decode_array, nb::arg("features").noconvert(), nb::arg("study"), nb::arg("model"),
-             nb::arg("options"), nb::arg("n_threads"), nb::arg("describe"), nb::arg("progress").none());
+  module.def("decode", decode_array, nb::arg("features").noconvert(), nb::arg("study"),
+             nb::arg("model"), nb::arg("options"), nb::arg("n_threads"), nb::arg("describe"),
+             nb::arg("progress").none());
 }
 
 }  // namespace foldwise::python

@@ -64,7 +64,9 @@ void bind_folds(nb::module_& module) {
       .def_rw("n_folds", &FoldOptions::n_folds)
       .def_rw("n_repeats", &FoldOptions::n_repeats)
       .def_rw("custom", &FoldOptions::custom);
-  nb::class_<Folds>(module, "Folds").def_ro("kind", &Folds::kind).def_ro("n_repeats", &Folds::n_repeats);
+  nb::class_<Folds>(module, "Folds")
+      .def_ro("kind", &Folds::kind)
+      .def_ro("n_repeats", &Folds::n_repeats);
 }
 
 void bind_relabelings(nb::module_& module) {

@@ -14,7 +14,8 @@ namespace foldwise::python {
 namespace {
 
 /// The functions get copies, which they may change or keep.
-std::unique_ptr<Model> python_model(Task task, const nb::callable& predict, const nb::object& weights) {
+std::unique_ptr<Model> python_model(Task task, const nb::callable& predict,
+                                    const nb::object& weights) {
   ForeignModel model{.task = task, .predict = {}, .weights = {}};
   model.predict = [predict](MatrixView train, const Targets& targets, MatrixView test) {
     const nb::gil_scoped_acquire lock;
@@ -30,7 +31,8 @@ std::unique_ptr<Model> python_model(Task task, const nb::callable& predict, cons
 }
 
 template <class Fit>
-Matrix outputs_for(const Fit& fit, const nb::ndarray<const double, nb::ndim<2>, nb::c_contig>& rows) {
+Matrix outputs_for(const Fit& fit,
+                   const nb::ndarray<const double, nb::ndim<2>, nb::c_contig>& rows) {
   const nb::gil_scoped_release unlock;
   return outputs_of(fit, Eigen::Map<const Matrix>(rows.data(), static_cast<Index>(rows.shape(0)),
                                                   static_cast<Index>(rows.shape(1))));
@@ -71,24 +73,30 @@ void bind_fits(nb::module_& module) {
     return std::pair(std::move(fitted), setting);
   });
   module.def("pairwise_votes", pairwise_votes);
-  module.def("predicted_classes", [](const Matrix& outputs) { return to_array(predicted_classes(outputs)); });
-  module.def("class_probabilities", [](const Matrix& outputs) { return class_probabilities(outputs); });
+  module.def("predicted_classes",
+             [](const Matrix& outputs) { return to_array(predicted_classes(outputs)); });
+  module.def("class_probabilities",
+             [](const Matrix& outputs) { return class_probabilities(outputs); });
 }
 
 }  // namespace
 
 void bind_models(nb::module_& module) {
   using Numbers = std::vector<double>;
-  nb::class_<Model>(module, "Model").def_prop_ro("task", [](const Model& model) { return model.traits().task; });
+  nb::class_<Model>(module, "Model").def_prop_ro("task", [](const Model& model) {
+    return model.traits().task;
+  });
   module.def("make_lda", make_lda);
   module.def("make_ridge", make_ridge);
   module.def("relative_penalties", relative_penalties);
   module.def("make_logistic", make_logistic);
   module.def("make_svm", [](Numbers costs, bool rbf, double gamma, Numbers class_weights) {
-    return make_svm({std::move(costs), rbf ? SvmKernel::rbf : SvmKernel::linear, gamma, std::move(class_weights)});
+    return make_svm({std::move(costs), rbf ? SvmKernel::rbf : SvmKernel::linear, gamma,
+                     std::move(class_weights)});
   });
   module.def("make_naive_bayes", make_naive_bayes);
-  module.def("make_foreign", python_model, nb::arg("task"), nb::arg("predict"), nb::arg("weights").none());
+  module.def("make_foreign", python_model, nb::arg("task"), nb::arg("predict"),
+             nb::arg("weights").none());
   bind_fits(module);
 }
 

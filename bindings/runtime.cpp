@@ -11,12 +11,14 @@ namespace {
 /// Takes a routine from one of SciPy's Cython modules, whose capsules are named by their signature.
 template <class Routine>
 void take_routine(Routine& routine, const char* module, const char* name) {
-  const auto capsule = nb::cast<nb::capsule>(nb::module_::import_(module).attr("__pyx_capi__")[name]);
+  const auto capsule =
+      nb::cast<nb::capsule>(nb::module_::import_(module).attr("__pyx_capi__")[name]);
   const std::string_view signature = capsule.name();
   if (signature.find(" int *") == std::string_view::npos ||
       signature.find("64") != std::string_view::npos) {
-    throw nb::import_error(
-        sentence("foldwise needs a SciPy whose BLAS takes 32-bit integers, but ", name, " is ", signature).c_str());
+    throw nb::import_error(sentence("foldwise needs a SciPy whose BLAS takes 32-bit integers, but ",
+                                    name, " is ", signature)
+                               .c_str());
   }
   routine = reinterpret_cast<Routine>(capsule.data());
 }

@@ -58,6 +58,11 @@ def test_groups_of_one_label_are_held_out_in_stratified_sets():
     assert [list(np.bincount(groups[test] % 2)) for test in held_out_rows(result)] == [[6, 6]] * 5
 
 
+def test_groups_of_one_row_are_independent_rows():
+    X, y, _ = make_study(40, 4)
+    assert fw.decode(X, y, groups=np.arange(40)).null.equals(fw.decode(X, y).null)
+
+
 def test_repeats_are_different_partitions_whose_scores_are_averaged():
     X, y, _ = make_study(60, 4)
     result = decode(X, y, cv=4, n_repeats=3)

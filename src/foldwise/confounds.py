@@ -95,9 +95,9 @@ class ConfoundRegressor(TransformerMixin, BaseEstimator):
         names = list(getattr(self, "feature_names_in_", []))
         if isinstance(column, str) and column in names:
             return names.index(column)
-        if isinstance(column, int | np.integer) and not isinstance(column, bool):
-            if -self.n_features_in_ <= column < self.n_features_in_:
-                return int(column % self.n_features_in_)
+        is_position = isinstance(column, int | np.integer) and not isinstance(column, bool)
+        if is_position and -self.n_features_in_ <= column < self.n_features_in_:
+            return int(column % self.n_features_in_)
         raise InputError(f"X has {self.n_features_in_} feature(s), and no column {column!r}.")
 
     def _separate(self, table: Any) -> tuple[NDArray[Any], pd.DataFrame]:

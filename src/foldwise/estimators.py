@@ -63,7 +63,9 @@ class _Estimator(BaseEstimator):
 class _Classifier(ClassifierMixin, _Estimator):
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         # The core looks for NaN itself, and names the place.
-        X, y = validate_data(self, X, y, dtype=_FLOATS, ensure_all_finite=False, ensure_min_samples=2)
+        X, y = validate_data(
+            self, X, y, dtype=_FLOATS, ensure_all_finite=False, ensure_min_samples=2
+        )
         check_classification_targets(y)
         classes, codes = np.unique(y, return_inverse=True)
         self._fit(X, codes, pd.Index(classes))
@@ -206,7 +208,7 @@ class SVM(_Classifier):
 
     def _keep(self, fitted: Any) -> None:
         for stale in ("coef_", "patterns_", "_kernel"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if isinstance(fitted, _core.LinearFit):
             super()._keep(fitted)
             return

@@ -74,7 +74,7 @@ class Adapter:
         return fresh
 
     def _codes(self, labels: Any) -> NDArray[np.intp]:
-        return np.argmax(np.ravel(labels)[:, None] == self._labels, axis=1)
+        return np.asarray(np.argmax(np.ravel(labels)[:, None] == self._labels, axis=1))
 
     def _scores(self, fitted: Any, test: Matrix) -> Matrix | None:
         """A score for each row and class, if the estimator gives more than labels."""

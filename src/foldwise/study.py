@@ -48,7 +48,7 @@ def code_study(
         )
     column = _plain(data.target.iloc[:, 0])
     labels = _sorted_labels(column) if classes is None else _pick_classes(column, classes)
-    codes = labels.get_indexer(column)
+    codes = labels.get_indexer(pd.Index(column))
     study.targets = np.where(codes < 0, np.nan, codes)[:, None]
     study.class_names = [str(label) for label in labels]
     unasked = unused | ((codes < 0) & column.notna().to_numpy())
@@ -71,7 +71,7 @@ def code_confounds(confounds: pd.DataFrame, categorical: Any) -> Any:
             values[:, position] = (column - column.min()).dt.total_seconds()
             kinds.append(declared.get(name, _core.ConfoundKind.number))
         else:
-            codes = _sorted_labels(column).get_indexer(column)
+            codes = _sorted_labels(column).get_indexer(pd.Index(column))
             values[:, position] = np.where(codes < 0, np.nan, codes)
             kinds.append(_core.ConfoundKind.category)
     return _core.Confounds(values, kinds, [str(name) for name in confounds.columns])
@@ -124,7 +124,12 @@ def _numeric_targets(target: pd.DataFrame) -> NDArray[np.float64]:
 def _sorted_labels(column: pd.Series) -> pd.Index:
     labels = column.dropna().unique().tolist()
     mixed = len({isinstance(label, str) for label in labels}) > 1
-    return pd.Index(sorted(labels, key=str if mixed else None), tupleize_cols=False)
+    return _as_index(sorted(labels, key=str if mixed else None))
+
+
+def _as_index(labels: list[Any]) -> pd.Index:
+    index: pd.Index = pd.Index(labels, tupleize_cols=False)
+    return index
 
 
 def _same_label(label: Any, wanted: Any) -> bool:
@@ -147,10 +152,10 @@ def _pick_classes(column: pd.Series, classes: Any) -> pd.Index:
     picked = dict.fromkeys(find_label(column, wanted) for wanted in as_list(classes))
     if len(picked) < 2:
         raise InputError(f"classes must name at least two classes, not {classes!r}.")
-    return pd.Index(list(picked), tupleize_cols=False)
+    return _as_index(list(picked))
 
 
 def _code_division(given: pd.Series) -> Any:
     column = _plain(given)
     labels = _sorted_labels(column)
-    return _core.Division(labels.get_indexer(column), [str(label) for label in labels])
+    return _core.Division(labels.get_indexer(pd.Index(column)), [str(label) for label in labels])

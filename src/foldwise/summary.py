@@ -156,7 +156,7 @@ def _confounds(settings: Settings) -> str:
 def _model(settings: Settings) -> str:
     tuned = settings["tuned"] and settings["tuned"].replace("relative_alpha", "penalty")
     return _clauses(
-        _MODELS.get(settings["model"], settings["model"]),
+        str(_MODELS.get(settings["model"], settings["model"])),
         (tuned, "{} tuned in each fold's training rows"),
         (settings["pseudo_trials"] > 1, f"on means of {settings['pseudo_trials']} samples"),
     )

@@ -44,11 +44,13 @@ double share_of_tests(const Plan& plan, const CountIn& count_in) {
 std::optional<Finding> leakage(const Plan& plan) {
   const Study& study = plan.study;
   if (!study.groups.empty()) {
-    const double share = plan.folds.kind != FoldKind::custom ? 0 : share_of_tests(plan, [&](const Split& split) {
-      const Indices groups = take(study.groups.codes, split.train);
-      const std::set trained(groups.begin(), groups.end());
-      return std::ranges::count_if(split.test, [&](Index row) { return trained.contains(study.groups.codes[row]); });
-    });
+    const double share =
+        plan.folds.kind != FoldKind::custom ? 0 : share_of_tests(plan, [&](const Split& split) {
+          const Indices groups = take(study.groups.codes, split.train);
+          const std::set trained(groups.begin(), groups.end());
+          return std::ranges::count_if(
+              split.test, [&](Index row) { return trained.contains(study.groups.codes[row]); });
+        });
     if (share > 0) {
       return Finding{"temporal-leakage",
                      sentence("The given folds test ", std::lround(100 * share),
@@ -56,11 +58,13 @@ std::optional<Finding> leakage(const Plan& plan) {
                               "can inflate the score."),
                      "Leave out cv=, or give folds that hold out whole groups."};
     }
-  } else if (plan.serial && (plan.folds.kind == FoldKind::custom || plan.folds.kind == FoldKind::leave_one_out ||
-                             plan.folds.kind == FoldKind::stratified)) {
+  } else if (plan.serial &&
+             (plan.folds.kind == FoldKind::custom || plan.folds.kind == FoldKind::leave_one_out ||
+              plan.folds.kind == FoldKind::stratified)) {
     const double share = share_of_tests(plan, [&](const Split& split) {
       const Indices roles = roles_of(split, study.n_rows());
-      return std::ranges::count_if(split.test, [&](Index row) { return row > 0 && roles[row - 1] == kTrain; });
+      return std::ranges::count_if(split.test,
+                                   [&](Index row) { return row > 0 && roles[row - 1] == kTrain; });
     });
     if (share > 0.25) {
       return Finding{"temporal-leakage",
@@ -78,14 +82,16 @@ std::optional<Finding> unseen_category(const Plan& plan, Index column) {
   const double share = share_of_tests(plan, [&](const Split& split) {
     const Vector values = confounds.values(split.train, column);
     const std::set seen(values.begin(), values.end());
-    return std::ranges::count_if(split.test, [&](Index row) { return !seen.contains(confounds.values(row, column)); });
+    return std::ranges::count_if(
+        split.test, [&](Index row) { return !seen.contains(confounds.values(row, column)); });
   });
   if (share == 0) {
     return std::nullopt;
   }
   return Finding{"unseen-category",
                  sentence("For ", 100 * share, "% of the test samples, the category of confound \"",
-                          confounds.names[column], "\" does not occur in the training rows, so its "
+                          confounds.names[column],
+                          "\" does not occur in the training rows, so its "
                           "effect could not be removed."),
                  "Merge rare categories, or use categorical= if the confound is a number."};
 }
@@ -96,7 +102,8 @@ void check_variation(const Matrix& targets) {
   for (Index column = 0; column < targets.cols(); ++column) {
     if ((targets.col(column).array() == targets(0, column)).all()) {
       throw InputError("The target", targets.cols() > 1 ? sentence(" in column ", column) : "",
-                       " is ", targets(0, column), " in every row, so there is nothing to predict.");
+                       " is ", targets(0, column),
+                       " in every row, so there is nothing to predict.");
     }
   }
 }
@@ -118,7 +125,8 @@ void check_options(const DecodeOptions& options, const Study& study, const Model
                      options.n_permutations, ".");
   }
   if (!(steps.select >= 0) || (steps.select > 1 && steps.select != std::round(steps.select))) {
-    throw InputError("select must be a number of features, or a share below 1, not ", steps.select, ".");
+    throw InputError("select must be a number of features, or a share below 1, not ", steps.select,
+                     ".");
   }
   if (steps.pseudo_trials < 1) {
     throw InputError("pseudo_trials must be at least 1, not ", steps.pseudo_trials, ".");
@@ -147,18 +155,20 @@ void check_confounds(const Plan& plan) {
   }
   const Index n = study.n_rows();
   const Matrix& values = study.confounds.values;
-  const Matrix basis =
-      extend_basis(constant_basis(n, n), linear_columns(learn_terms(values, study.confounds.kinds), values), n);
+  const Matrix basis = extend_basis(
+      constant_basis(n, n), linear_columns(learn_terms(values, study.confounds.kinds), values), n);
   for (const Split& split : used_splits(plan)) {
     if (basis.cols() >= std::ssize(split.train)) {
-      throw InputError("The confounds make ", basis.cols(), " columns, which leave nothing of a fold's ",
-                       split.train.size(), " training samples. Use fewer confounds or categories.");
+      throw InputError("The confounds make ", basis.cols(),
+                       " columns, which leave nothing of a fold's ", split.train.size(),
+                       " training samples. Use fewer confounds or categories.");
     }
   }
   Matrix targets = study.target_columns();
   center_columns(targets);
   const Matrix left = residuals(basis, targets, n);
-  const auto determined = (column_dots(left, left).array() < 1e-10 * column_dots(targets, targets).array()).eval();
+  const auto determined =
+      (column_dots(left, left).array() < 1e-10 * column_dots(targets, targets).array()).eval();
   if (study.task == Task::regression ? determined.any() : determined.all()) {
     throw InputError("The confounds (", quoted_list(study.confounds.names),
                      ") determine the target, so nothing is left to decode once they are removed. "
@@ -170,7 +180,8 @@ void check_fold_sizes(const Plan& plan) {
   const Study& study = plan.study;
   const std::vector<Split> splits = used_splits(plan);
   if (std::ranges::count(plan.metrics, Metric::roc_auc) > 0 &&
-      std::ranges::all_of(splits, [&](const Split& split) { return study.has_one_target(split.test); })) {
+      std::ranges::all_of(splits,
+                          [&](const Split& split) { return study.has_one_target(split.test); })) {
     throw InputError("AUC needs two classes in a test fold, and no fold has them. ",
                      "Use cv=\"leave-one-per-class\" or fewer folds.");
   }

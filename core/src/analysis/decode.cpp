@@ -29,18 +29,22 @@ MetricResult summarize_metric(Metric metric, const Vector& all_scores,
   result.p_value = upper_tail(sign * result.score, sign * result.null);
   result.p_worse = upper_tail(-sign * result.score, -sign * result.null);
   const bool centered = metric == Metric::correlation || metric == Metric::r2;
-  result.chance = centered ? 0 : scores(metric, total_tally(metric, folds, uninformed), n_classes)(0);
+  result.chance =
+      centered ? 0 : scores(metric, total_tally(metric, folds, uninformed), n_classes)(0);
 
   result.fold_scores.resize(std::ssize(folds));
   for (Index fold = 0; fold < std::ssize(folds); ++fold) {
     const Matrix own = tally(metric, folds[fold].outcome);
     result.pooled = result.pooled || is_pooled(own);
-    result.fold_scores(fold) = is_pooled(own) && centered ? kNaN : scores(metric, own, n_classes)(0);
+    result.fold_scores(fold) =
+        is_pooled(own) && centered ? kNaN : scores(metric, own, n_classes)(0);
   }
   result.target_scores.resize(n_classes > 0 ? 0 : study.targets.cols());
   for (Index k = 0; k < result.target_scores.size(); ++k) {
     const auto one_target = [k](const FoldOutcome& outcome) -> FoldOutcome {
-      return {{outcome.truth.values.col(k), 1, 0}, outcome.outputs.col(k), outcome.baseline.segment(k, 1)};
+      return {{outcome.truth.values.col(k), 1, 0},
+              outcome.outputs.col(k),
+              outcome.baseline.segment(k, 1)};
     };
     result.target_scores(k) = scores(metric, total_tally(metric, folds, one_target), 0)(0);
   }

@@ -44,7 +44,8 @@ void survey(Planned& planned, const FeatureView& features) {
 /// Some evenly spaced features, standardised: enough to judge how rows depend on each other.
 Matrix sample_features(const Plan& plan, const FeatureView& view) {
   const Index n = plan.study.n_rows();
-  const Index count = std::min(std::clamp<Index>((Index{1} << 21U) / n, 64, 2048), std::ssize(plan.columns));
+  const Index count =
+      std::min(std::clamp<Index>((Index{1} << 21U) / n, 64, 2048), std::ssize(plan.columns));
   Indices columns(count);
   for (Index j = 0; j < count; ++j) {
     columns[j] = plan.columns[j * std::ssize(plan.columns) / count];
@@ -83,21 +84,24 @@ void handle_fixed_order(Planned& planned, const Study& input, CleanRequest reque
   }
   // A line through just two blocks is their difference. Such rows were picked from longer runs.
   const Indices runs = whole_runs(input, plan.rows);
-  const bool has_other_rows = std::ssize(runs) - std::ranges::count(runs, -1) > std::ssize(plan.rows);
+  const bool has_other_rows =
+      std::ssize(runs) - std::ranges::count(runs, -1) > std::ssize(plan.rows);
   if (request == CleanRequest::automatic &&
       (has_other_rows || trend_share(plan.study, take(times_in_runs(runs), plan.rows)) < 0.5)) {
     plan.cleaning = {.detrend = true, .scale = false, .runs = runs};
     survey(planned, features);
-    planned.findings.push_back({"detrended",
-                                "Every run has the targets in the same order, where drift would pass "
-                                "for an effect. A straight line was removed from each run.",
-                                "Nothing, if the runs are whole. clean=False keeps the trends."});
+    planned.findings.push_back(
+        {"detrended",
+         "Every run has the targets in the same order, where drift would pass "
+         "for an effect. A straight line was removed from each run.",
+         "Nothing, if the runs are whole. clean=False keeps the trends."});
     return;
   }
-  planned.findings.push_back({"order-effect",
-                              "Every run has the targets in the same order, so drift inside runs can "
-                              "pass for an effect, and the p-value cannot rule that out.",
-                              "Give whole runs, with classes= and clean=True, or vary the order."});
+  planned.findings.push_back(
+      {"order-effect",
+       "Every run has the targets in the same order, so drift inside runs can "
+       "pass for an effect, and the p-value cannot rule that out.",
+       "Give whole runs, with classes= and clean=True, or vary the order."});
 }
 
 /// The user's folds in the study's numbering, without the rows that were left out.
@@ -122,14 +126,16 @@ std::vector<Split> renumbered(std::vector<Split> splits, const Indices& rows, In
 
 void choose_folds(Plan& plan, FoldOptions options, Index n_input_rows) {
   for (const auto& [use, word] : {std::pair{kTrain, "train"}, {kTest, "test"}}) {
-    if (std::ranges::none_of(plan.study.uses, [use = use](Index uses) { return (uses & use) != 0; })) {
+    if (std::ranges::none_of(plan.study.uses,
+                             [use = use](Index uses) { return (uses & use) != 0; })) {
       throw InputError(word, "= matches no sample that has a target.");
     }
   }
   options.custom = renumbered(std::move(options.custom), plan.rows, n_input_rows);
   plan.folds = make_folds(plan.study, options, plan.serial, plan.seed);
-  std::erase_if(plan.folds.splits,
-                [&](const Split& split) { return restrict_to_uses(split, plan.study).test.empty(); });
+  std::erase_if(plan.folds.splits, [&](const Split& split) {
+    return restrict_to_uses(split, plan.study).test.empty();
+  });
   check_folds(plan.folds, plan.study);
 }
 
@@ -157,8 +163,8 @@ void choose_relabelings(Planned& planned, Index n_permutations) {
   if (scheme.exhaustive && scheme.count < 39) {
     planned.findings.push_back(
         {"few-permutations",
-         sentence("The design allows only ", scheme.count + 1, " labellings, so p cannot fall below ",
-                  1 / real(scheme.count + 1), "."),
+         sentence("The design allows only ", scheme.count + 1,
+                  " labellings, so p cannot fall below ", 1 / real(scheme.count + 1), "."),
          "Collect more runs, groups or blocks."});
   }
 }
@@ -178,7 +184,8 @@ Planned plan_decoding(const FeatureView& features, const Study& study, const Mod
   plan.seed = options.seed;
   plan.metrics = options.metrics;
   if (plan.metrics.empty()) {
-    plan.metrics = {study.task == Task::regression ? Metric::correlation : Metric::balanced_accuracy};
+    plan.metrics = {study.task == Task::regression ? Metric::correlation
+                                                   : Metric::balanced_accuracy};
   }
   const bool both = options.clean == CleanRequest::detrend_and_scale;
   plan.cleaning.detrend = both || options.clean == CleanRequest::detrend;
@@ -189,7 +196,12 @@ Planned plan_decoding(const FeatureView& features, const Study& study, const Mod
   survey(planned, features);
 
   plan.serial = !plan.study.blocks.empty();
-  if (!plan.serial && !options.independent_rows) {
+  // Groups of one row each, such as participants' names, only say that the rows are independent.
+  const bool singletons = std::ssize(plan.study.groups.names) == plan.study.n_rows();
+  if (singletons) {
+    plan.study.groups = {};
+  }
+  if (!plan.serial && !options.independent_rows && !singletons) {
     look_for_serial_rows(planned, features);
   }
   if (plan.serial) {

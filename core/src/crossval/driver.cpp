@@ -12,7 +12,7 @@ namespace foldwise {
 namespace {
 
 /// How many numbers the targets of a batch, and the targets and tallies of a chunk, may take.
-constexpr Index kBatchValues = Index{1} << 21U;
+constexpr Index kBatchValues = Index{1} << 23U;
 constexpr Index kChunkValues = Index{1} << 24U;
 
 Index width_of(const Study& study) { return std::max(study.n_classes(), study.targets.cols()); }
@@ -43,7 +43,8 @@ std::vector<Batch> draw_batches(const Plan& plan, const Range& range) {
   std::vector<Batch> batches;
   for (Index first = range.first; first < range.end; first = batches.back().relabelings.end) {
     const Index end = first == 0 ? 1 : first + length - (first - 1) % length;
-    batches.push_back({.relabelings = {first, std::min(end, range.end)}, .targets = {}, .sources = {}});
+    batches.push_back(
+        {.relabelings = {first, std::min(end, range.end)}, .targets = {}, .sources = {}});
   }
   parallel_for(std::ssize(batches), [&](Index k) {
     Batch& batch = batches[k];
@@ -74,8 +75,8 @@ std::uint64_t fingerprint(const Split& split) {
   return hash;
 }
 
-/// Gathers the trials that have the same split, and so share all that needs no labels. Carried folds
-/// differ between relabellings, but a few groups can be split in only so many ways.
+/// Gathers the trials that have the same split, and so share all that needs no labels. Carried
+/// folds differ between relabellings, but a few groups can be split in only so many ways.
 std::vector<std::vector<Trial>> group_by_split(const Job& job, const std::vector<Batch>& batches) {
   const Index n_folds = std::ssize(job.plan.folds.splits);
   const bool carried = job.plan.relabelings.carries_folds;
@@ -85,9 +86,9 @@ std::vector<std::vector<Trial>> group_by_split(const Job& job, const std::vector
   for (Index batch = 0; batch < std::ssize(batches); ++batch) {
     checkpoint();
     for (Index fold = 0; fold < n_folds; ++fold) {
-      const std::uint64_t key = may_coincide
-                                    ? fingerprint(split_under(job.plan, fold, batches[batch].sources))
-                                    : fold + (carried ? batch * n_folds : 0);
+      const std::uint64_t key =
+          may_coincide ? fingerprint(split_under(job.plan, fold, batches[batch].sources))
+                       : fold + (carried ? batch * n_folds : 0);
       const auto [entry, is_new] = known.try_emplace(key, std::ssize(groups));
       if (is_new) {
         groups.emplace_back();
@@ -115,9 +116,11 @@ class ChunkRun {
     }
     const Index length = wave_length(job_.plan);
     parallel_for(divide_up(std::ssize(groups), length), [&](Index wave) {
-      run_wave(std::span(groups).subspan(wave * length, std::min(length, std::ssize(groups) - wave * length)));
+      run_wave(std::span(groups).subspan(wave * length,
+                                         std::min(length, std::ssize(groups) - wave * length)));
     });
-    ChunkResult result{.chunk = chunk_, .scores = {}, .folds = std::move(reports_), .whole = std::move(whole_)};
+    ChunkResult result{
+        .chunk = chunk_, .scores = {}, .folds = std::move(reports_), .whole = std::move(whole_)};
     for (Index metric = 0; metric < std::ssize(job_.plan.metrics); ++metric) {
       result.scores.push_back(final_scores(metric));
     }
@@ -133,8 +136,9 @@ class ChunkRun {
     std::vector<Split> splits;
     std::vector<const std::vector<Trial>*> runnable;
     for (const std::vector<Trial>& trials : groups) {
-      Split split = trials.empty() ? whole_split(job_.plan)
-                                   : split_under(job_.plan, trials[0].fold, batches_[trials[0].batch].sources);
+      Split split = trials.empty()
+                        ? whole_split(job_.plan)
+                        : split_under(job_.plan, trials[0].fold, batches_[trials[0].batch].sources);
       // In cross-decoding, a carried fold can be left with nothing.
       if (trials.empty() || (!split.test.empty() && !split.train.empty())) {
         splits.push_back(std::move(split));
@@ -153,11 +157,13 @@ class ChunkRun {
   }
 
   void run_split(const FoldSetup& setup, const std::vector<Trial>& trials) {
-    const std::vector<FoldSetup> inner =
-        set_up_inner_folds(job_, setup.split.train, trials[0].fold, batches_[trials[0].batch].sources);
+    const std::vector<FoldSetup> inner = set_up_inner_folds(job_, setup.split.train, trials[0].fold,
+                                                            batches_[trials[0].batch].sources);
     parallel_for(chunk_.neighborhoods.size(), [&](Index place) {
-      const TunedPipeline pipeline(job_, setup, inner, job_.plan.neighborhoods[chunk_.neighborhoods.first + place]);
-      parallel_for(std::ssize(trials), [&](Index k) { run_trial(pipeline, setup, place, trials[k]); });
+      const TunedPipeline pipeline(job_, setup, inner,
+                                   job_.plan.neighborhoods[chunk_.neighborhoods.first + place]);
+      parallel_for(std::ssize(trials),
+                   [&](Index k) { run_trial(pipeline, setup, place, trials[k]); });
     });
   }
 
@@ -169,7 +175,8 @@ class ChunkRun {
       tallies_of(place, trial).push_back(tally(metric, outcome));
     }
     if (!reports_.empty() && place == 0 && trial.batch == 0) {
-      reports_[trial.fold] = {setup.split, std::move(outcome), settings[0], setup.confounds.uses_splines()};
+      reports_[trial.fold] = {setup.split, std::move(outcome), settings[0],
+                              setup.confounds.uses_splines()};
     }
     advance_progress(real(batch.relabelings.size()) / real(plan.relabelings.count + 1) /
                      real(n_folds_ * std::ssize(plan.neighborhoods)));
@@ -187,7 +194,8 @@ class ChunkRun {
           }
         }
         if (sum.size() > 0) {
-          all.col(place).segment(batches_[batch].relabelings.first - chunk_.relabelings.first, sum.cols()) =
+          all.col(place).segment(batches_[batch].relabelings.first - chunk_.relabelings.first,
+                                 sum.cols()) =
               scores(job_.plan.metrics[metric], sum, job_.plan.study.n_classes()).transpose();
         }
       }
@@ -210,15 +218,18 @@ std::vector<Chunk> cut_into_chunks(const Plan& plan, Index most_relabelings) {
   const Index n_relabelings = plan.relabelings.count + 1;
   const Index tally_values =
       std::ssize(plan.folds.splits) * std::ssize(plan.metrics) * (3 + 8 * width_of(plan.study));
-  const Index fitting = kChunkValues / (plan.study.targets.size() + plan.study.n_rows() + tally_values);
+  const Index fitting =
+      kChunkValues / (plan.study.targets.size() + plan.study.n_rows() + tally_values);
   const Index batch = batch_length(plan);
   const Index length = std::max<Index>(std::min(fitting, most_relabelings) / batch, 1) * batch;
-  const Index width = std::max<Index>(kChunkValues / (tally_values * std::min(length, n_relabelings)), 1);
+  const Index width =
+      std::max<Index>(kChunkValues / (tally_values * std::min(length, n_relabelings)), 1);
   std::vector<Chunk> chunks;
   for (Index place = 0; place < std::ssize(plan.neighborhoods); place += width) {
     const Range places{place, std::min(place + width, std::ssize(plan.neighborhoods))};
     for (Index first = 0; first < n_relabelings; first = chunks.back().relabelings.end) {
-      chunks.push_back({places, {first, std::min(std::max<Index>(first, 1) + length, n_relabelings)}});
+      chunks.push_back(
+          {places, {first, std::min(std::max<Index>(first, 1) + length, n_relabelings)}});
     }
   }
   return chunks;
@@ -230,8 +241,9 @@ ChunkResult merge(const Plan& plan, std::vector<ChunkResult> results) {
   const Index n_places = std::ssize(plan.neighborhoods);
   const Index n_relabelings = plan.relabelings.count + 1;
   ChunkResult merged{.chunk = {{0, n_places}, {0, n_relabelings}},
-                    .scores = {plan.metrics.size(), Matrix(n_relabelings, n_places)},
-                    .folds = {}, .whole = {}};
+                     .scores = {plan.metrics.size(), Matrix(n_relabelings, n_places)},
+                     .folds = {},
+                     .whole = {}};
   Matrix covered = Matrix::Zero(n_relabelings, n_places);
   for (ChunkResult& result : results) {
     const auto [places, relabelings] = result.chunk;

@@ -40,7 +40,8 @@ void share_grams(const Job& job, std::vector<FoldSetup>& setups, Index n_rows) {
   if (fits.empty()) {
     return;
   }
-  std::vector<FoldGram> grams = shared_grams(job.features, fits, columns, plan.preprocessing.standardize);
+  std::vector<FoldGram> grams =
+      shared_grams(job.features, fits, columns, plan.preprocessing.standardize);
   for (Index k = 0; k < std::ssize(takers); ++k) {
     takers[k]->gram = std::make_shared<const FoldGram>(std::move(grams[k]));
   }

@@ -53,7 +53,8 @@ class Pipeline::Variant {
       Random random(plan.seed, Stream::pseudo_trials, pipeline.setup_.split.train.back());
       const Indices train_sets = draw_pseudo_trials(targets.train.labels(), size, random);
       test_sets_ = draw_pseudo_trials(targets.test.labels(), size, random);
-      features = &averaged_.emplace(*features, train_sets, test_sets_, selected_ ? gram_ : pipeline.gram_);
+      features =
+          &averaged_.emplace(*features, train_sets, test_sets_, selected_ ? gram_ : pipeline.gram_);
       train_.values.resize(features->n_train(), 1);
       train_.values(train_sets, 0) = targets.train.values.col(0);
     }
@@ -84,15 +85,17 @@ class Pipeline::Variant {
 FoldOutcome FoldTargets::outcome() const {
   return {.truth = test,
           .outputs = Matrix(test.n_rows(), test.n_outputs() * test.n_relabelings),
-          .baseline = test.n_classes > 0 ? RowVector()
-                                         : RowVector(column_sums(train.values) / real(train.n_rows()))};
+          .baseline = test.n_classes > 0
+                          ? RowVector()
+                          : RowVector(column_sums(train.values) / real(train.n_rows()))};
 }
 
 Pipeline::Pipeline(const Job& job, const FoldSetup& setup, Columns columns)
     : job_(job),
       setup_(setup),
       columns_(columns),
-      features_(job.features, setup.confounds.fit, columns, job.plan.preprocessing.standardize, setup.gram.get()),
+      features_(job.features, setup.confounds.fit, columns, job.plan.preprocessing.standardize,
+                setup.gram.get()),
       n_selected_(count_selected(job.plan.preprocessing.select, features_.n_features())) {
   if (n_selected_ == features_.n_features() && job.plan.preprocessing.pseudo_trials == 1) {
     shared_ = job.model.prepare(features_);
@@ -124,9 +127,11 @@ std::vector<Matrix> Pipeline::predict(const FoldTargets& targets, const Indices&
   } else {
     const Index n_relabelings = targets.train.n_relabelings;
     const std::vector<Indices> selected = selections(targets.train);
-    outputs.assign(settings.size(), Matrix(features_.n_test(), targets.test.n_outputs() * n_relabelings));
+    outputs.assign(settings.size(),
+                   Matrix(features_.n_test(), targets.test.n_outputs() * n_relabelings));
     parallel_for(n_relabelings, [&](Index b) {
-      const std::vector<Matrix> own = Variant(*this, targets.relabelings({b}), selected[b]).predict(settings);
+      const std::vector<Matrix> own =
+          Variant(*this, targets.relabelings({b}), selected[b]).predict(settings);
       for (Index k = 0; k < std::ssize(own); ++k) {
         set_relabelings(outputs[k], {b}, n_relabelings, own[k]);
       }

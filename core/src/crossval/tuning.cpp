@@ -6,7 +6,8 @@
 
 namespace foldwise {
 
-TunedPipeline::TunedPipeline(const Job& job, const FoldSetup& setup, const std::vector<FoldSetup>& inner, Columns columns)
+TunedPipeline::TunedPipeline(const Job& job, const FoldSetup& setup,
+                             const std::vector<FoldSetup>& inner, Columns columns)
     : job_(job), inner_(inner.size()) {
   parallel_for(std::ssize(inner_) + 1, [&](Index k) {
     (k == 0 ? outer_ : inner_[k - 1]) =
@@ -43,11 +44,13 @@ Indices TunedPipeline::choose(const Targets& all, const FoldTargets& targets) co
   if (job_.model.traits().n_settings == 1) {
     return chosen;
   }
-  const Matrix merits = inner_.empty() ? Matrix(-outer_->leave_one_out_errors(targets)) : inner_scores(all);
+  const Matrix merits =
+      inner_.empty() ? Matrix(-outer_->leave_one_out_errors(targets)) : inner_scores(all);
   for (Index b = 0; b < merits.cols(); ++b) {
     for (Index setting = 1; setting < merits.rows(); ++setting) {
       const double best = merits(chosen[b], b);
-      if (merits(setting, b) > best + 1e-12 || (std::isnan(best) && !std::isnan(merits(setting, b)))) {
+      if (merits(setting, b) > best + 1e-12 ||
+          (std::isnan(best) && !std::isnan(merits(setting, b)))) {
         chosen[b] = setting;
       }
     }
@@ -79,8 +82,10 @@ TunedPipeline::Fit TunedPipeline::fit(const Targets& all) const {
 
 TunedPipeline::Fit fit_whole(const Job& job, const FoldSetup& setup) {
   const Study& study = job.plan.study;
-  const std::vector<FoldSetup> inner = set_up_inner_folds(job, setup.split.train, 0, index_range(study.n_rows()));
-  return TunedPipeline(job, setup, inner, job.plan.neighborhoods[0]).fit({study.targets, 1, study.n_classes()});
+  const std::vector<FoldSetup> inner =
+      set_up_inner_folds(job, setup.split.train, 0, index_range(study.n_rows()));
+  return TunedPipeline(job, setup, inner, job.plan.neighborhoods[0])
+      .fit({study.targets, 1, study.n_classes()});
 }
 
 }  // namespace foldwise

@@ -17,8 +17,9 @@ constexpr double kMostEntries = 2e8;
 
 void check_size(double n_folds, Index n_rows) {
   if (n_folds * real(n_rows) > kMostEntries) {
-    throw InputError("There would be ", n_folds, " folds of ", n_rows, " rows, and folds × rows is ",
-                     "limited to ", kMostEntries, ". Use fewer folds or repeats.");
+    throw InputError("There would be ", n_folds, " folds of ", n_rows,
+                     " rows, and folds × rows is ", "limited to ", kMostEntries,
+                     ". Use fewer folds or repeats.");
   }
 }
 
@@ -35,8 +36,9 @@ Units make_units(const Study& study) {
     return {.of_row = index_range(study.n_rows()), .targets = study.targets.leftCols(1)};
   }
   const std::vector<Indices> groups = sets_by_code(study.groups.codes);
-  const Matrix columns = study.task == Task::regression ? Matrix(study.targets.leftCols(1))
-                                                        : one_hot(study.labels(), study.n_classes());
+  const Matrix columns = study.task == Task::regression
+                             ? Matrix(study.targets.leftCols(1))
+                             : one_hot(study.labels(), study.n_classes());
   Units units{.of_row = study.groups.codes, .targets = Matrix(std::ssize(groups), columns.cols())};
   for (Index group = 0; group < units.size(); ++group) {
     units.targets.row(group) = take_rows(columns, groups[group]).colwise().mean();
@@ -152,7 +154,8 @@ std::string where_class_occurs(const Study& study, Index code) {
   const Indices rows = sets_by_code(study.labels())[code];
   const Indices groups = take(study.group_codes(), rows);
   if (!study.groups.empty() && std::ranges::count(groups, groups[0]) == std::ssize(groups)) {
-    return sentence("occurs only in group \"", study.groups.name(groups[0]), "\". Use other groups");
+    return sentence("occurs only in group \"", study.groups.name(groups[0]),
+                    "\". Use other groups");
   }
   return sentence("has ", rows.size(), rows.size() == 1 ? " sample" : " samples",
                   " in all. Use other folds");
@@ -201,7 +204,8 @@ Folds make_folds(const Study& study, const FoldOptions& options, bool serial, st
   if (!grouped && !study.blocks.empty() && options.request == FoldRequest::leave_one_out) {
     return {FoldKind::leave_one_group_out, splits_of_partition(study.block_codes()), 1};
   }
-  if (!grouped && (!study.blocks.empty() || (serial && options.request == FoldRequest::automatic))) {
+  if (!grouped &&
+      (!study.blocks.empty() || (serial && options.request == FoldRequest::automatic))) {
     return contiguous_folds(study, n_folds);
   }
   if (n_folds == units.size()) {

@@ -14,7 +14,8 @@ bool has_several(const Indices& codes) {
 }
 
 /// A code for each training row, such that rows of one code must be held out together.
-Indices inner_units(const Indices& train, const Indices& partition, const Study& study, bool serial) {
+Indices inner_units(const Indices& train, const Indices& partition, const Study& study,
+                    bool serial) {
   for (Indices codes : {take(partition, train), take(study.group_codes(), train)}) {
     if (has_several(codes)) {
       return codes;

@@ -71,9 +71,10 @@ struct SwapRule {
 
 SwapRule rule_for_rows(const Study& study, const Folds& folds) {
   const Index n = study.n_rows();
-  SwapRule rule{.kind = study.groups.empty() ? RelabelingKind::rows : RelabelingKind::rows_within_groups,
-                .units = index_range(n),
-                .strata = study.group_codes()};
+  SwapRule rule{
+      .kind = study.groups.empty() ? RelabelingKind::rows : RelabelingKind::rows_within_groups,
+      .units = index_range(n),
+      .strata = study.group_codes()};
   const bool stratified = folds.kind == FoldKind::stratified ||
                           (folds.kind == FoldKind::custom && study.task == Task::classification &&
                            look_stratified(folds, study));
@@ -87,7 +88,8 @@ SwapRule rule_for_rows(const Study& study, const Folds& folds) {
     return rule;
   }
   // One split has a cell for each fold, and perhaps one that only trains. Repeats cut them finer.
-  const bool one_split = folds.n_repeats == 1 && n_cells <= n_groups * (std::ssize(folds.splits) + 1);
+  const bool one_split =
+      folds.n_repeats == 1 && n_cells <= n_groups * (std::ssize(folds.splits) + 1);
   if (one_split && 2 * n_cells <= n) {
     rule.kind = RelabelingKind::rows_within_folds;
     rule.strata = cells;
@@ -107,7 +109,8 @@ bool runs_can_swap(const Study& study) {
          std::ranges::count(lengths, lengths[0]) == std::ssize(lengths);
 }
 
-std::optional<SwapRule> swap_rule(const Study& study, const Folds& folds, bool serial, std::uint64_t seed) {
+std::optional<SwapRule> swap_rule(const Study& study, const Folds& folds, bool serial,
+                                  std::uint64_t seed) {
   const Indices anywhere(study.n_rows(), 0);
   if (study.has_one_target_per_group()) {
     const bool follow_labels = folds.kind == FoldKind::group_sets ||
@@ -117,9 +120,10 @@ std::optional<SwapRule> swap_rule(const Study& study, const Folds& folds, bool s
   // A shift cannot be drawn given the confounds, and so relies on their regression. That suffices
   // for whatever the classes have in common with its columns, but not for interactions.
   Random random(seed, Stream::checks);
-  if (!study.blocks.empty() ||
-      (serial && study.task == Task::classification && classes_follow_interactions(study, random))) {
-    const Indices blocks = study.blocks.empty() ? stretches_of_one_target(study) : study.block_codes();
+  if (!study.blocks.empty() || (serial && study.task == Task::classification &&
+                                classes_follow_interactions(study, random))) {
+    const Indices blocks =
+        study.blocks.empty() ? stretches_of_one_target(study) : study.block_codes();
     return SwapRule{RelabelingKind::blocks, blocks, study.group_codes(),
                     folds.kind == FoldKind::contiguous_by_class};
   }
@@ -134,14 +138,16 @@ std::optional<SwapRule> swap_rule(const Study& study, const Folds& folds, bool s
 
 void set_up_sampler(Relabelings& scheme, Index n_classes, Random& random) {
   if (n_classes != 2) {
-    scheme.hub = sweep_within(scheme.strata, scheme.density, index_range(std::ssize(scheme.units)), random);
+    scheme.hub =
+        sweep_within(scheme.strata, scheme.density, index_range(std::ssize(scheme.units)), random);
     return;
   }
   constexpr Index kMostUnits = 256;  // The table of chances grows with the square of this.
   scheme.strata = subdivide(scheme.strata, kMostUnits, random);
   scheme.chances.resize(scheme.strata.size());
-  parallel_for(std::ssize(scheme.strata),
-               [&](Index s) { scheme.chances[s] = selection_chances(scheme.strata[s], scheme.density); });
+  parallel_for(std::ssize(scheme.strata), [&](Index s) {
+    scheme.chances[s] = selection_chances(scheme.strata[s], scheme.density);
+  });
 }
 
 void set_up_swaps(Relabelings& scheme, const SwapRule& rule, const Study& study) {
@@ -158,13 +164,15 @@ void set_up_swaps(Relabelings& scheme, const SwapRule& rule, const Study& study)
       uses.back() |= study.uses[row];
     }
   }
-  scheme.strata = sets_by_code(cross_codes(cross_codes(take(rule.strata, first_rows), uses), lengths));
+  scheme.strata =
+      sets_by_code(cross_codes(cross_codes(take(rule.strata, first_rows), uses), lengths));
 
   // Draws are numbered from 1, which leaves stream 0 for this.
   Random random(scheme.seed, Stream::relabeling, 0);
   if (!study.confounds.empty() && std::ranges::max(lengths) == 1) {
-    const Indices groups = rule.kind == RelabelingKind::groups ? Indices(first_rows.size(), 0)
-                                                               : take(study.group_codes(), first_rows);
+    const Indices groups = rule.kind == RelabelingKind::groups
+                               ? Indices(first_rows.size(), 0)
+                               : take(study.group_codes(), first_rows);
     ModeledUnits units = model_units(study, scheme.units, cross_codes(groups, uses));
     units.targets = take_rows(study.targets, first_rows);
     scheme.density = fit_target_density(units);

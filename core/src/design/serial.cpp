@@ -40,8 +40,8 @@ double neighbor_likeness(const Matrix& values, const Indices& groups) {
 }
 
 double target_likeness(const Study& study) {
-  Matrix columns = study.task == Task::regression ? study.targets
-                                                  : one_hot(study.labels(), study.n_classes());
+  Matrix columns =
+      study.task == Task::regression ? study.targets : one_hot(study.labels(), study.n_classes());
   for (Index k = 0; study.task == Task::regression && k < columns.cols(); ++k) {
     columns.col(k) = normal_scores(columns.col(k));
   }
@@ -92,7 +92,8 @@ bool classes_follow_interactions(const Study& study, Random& random) {
   const ConfoundTerms terms = learn_terms(confounds, study.confounds.kinds);
   Matrix linear = linear_columns(terms, confounds);
   center_columns(linear);
-  const Matrix basis = extend_basis(constant_basis(n, n), side_by_side(linear, curvature_columns(terms, confounds)), n);
+  const Matrix basis = extend_basis(constant_basis(n, n),
+                                    side_by_side(linear, curvature_columns(terms, confounds)), n);
   const Index n_columns = std::min(linear.cols(), kMostColumns);
   Matrix products(n, n_columns * (n_columns - 1) / 2);
   for (Index a = 0, pair = 0; a < n_columns; ++a) {
@@ -141,7 +142,8 @@ double trend_share(const Study& study, const Indices& times) {
     Matrix time(targets.rows(), 1);
     std::ranges::transform(take(times, rows), time.data(), real);
     center_columns(time);
-    explained += rows.size() > 1 ? cross_product(time, targets).squaredNorm() / time.squaredNorm() : 0;
+    explained +=
+        rows.size() > 1 ? cross_product(time, targets).squaredNorm() / time.squaredNorm() : 0;
     total += targets.squaredNorm();
   }
   return explained / total;

@@ -29,9 +29,9 @@ void check_lengths(const Study& study, Index n_rows) {
   if (!study.confounds.empty()) {
     check_length("confounds", study.confounds.values.rows(), n_rows);
   }
-  for (const auto& [what, codes] : {std::pair{"groups", &study.groups.codes},
-                                    std::pair{"blocks", &study.blocks.codes},
-                                    std::pair{"train and test", &study.uses}}) {
+  for (const auto& [what, codes] :
+       {std::pair{"groups", &study.groups.codes}, std::pair{"blocks", &study.blocks.codes},
+        std::pair{"train and test", &study.uses}}) {
     if (!codes->empty()) {
       check_length(what, std::ssize(*codes), n_rows);
     }
@@ -148,16 +148,16 @@ bool Study::covers_targets(const Indices& rows) const {
 }
 
 Matrix Study::target_columns() const {
-  return task == Task::regression ? targets
-                                  : Matrix(one_hot(labels(), n_classes()).rightCols(n_classes() - 1));
+  return task == Task::regression
+             ? targets
+             : Matrix(one_hot(labels(), n_classes()).rightCols(n_classes() - 1));
 }
 
 bool are_few_whole_numbers(const Vector& values) {
   std::set<double> distinct;
   for (const double value : values) {
-    if (!std::isnan(value) &&
-        (value != std::round(value) ||
-         (distinct.insert(value).second && distinct.size() > kFewNumbers))) {
+    if (!std::isnan(value) && (value != std::round(value) ||
+                               (distinct.insert(value).second && distinct.size() > kFewNumbers))) {
       return false;
     }
   }
@@ -183,7 +183,8 @@ Confounds resolve(Confounds confounds) {
     if (column == std::ssize(confounds.names)) {
       confounds.names.push_back(std::to_string(column));
     }
-    check_finite(sentence("confound \"", confounds.names[column], '"'), confounds.values.col(column));
+    check_finite(sentence("confound \"", confounds.names[column], '"'),
+                 confounds.values.col(column));
     if (confounds.kinds[column] == ConfoundKind::automatic) {
       confounds.kinds[column] = are_few_whole_numbers(confounds.values.col(column))
                                     ? ConfoundKind::category
@@ -207,13 +208,14 @@ CompleteStudy complete_rows(const Study& study, Index n_rows) {
     throw InputError("Only ", rows.size(), " of the ", n_rows,
                      " rows have a target and all of their confounds and groups.");
   }
-  Study kept{.task = study.task,
-             .targets = take_rows(study.targets, rows),
-             .class_names = study.class_names,
-             .confounds = resolve(study.confounds),
-             .groups = compact(study.groups, rows),
-             .blocks = compact(study.blocks, rows),
-             .uses = study.uses.empty() ? Indices(rows.size(), kTrainAndTest) : take(study.uses, rows)};
+  Study kept{
+      .task = study.task,
+      .targets = take_rows(study.targets, rows),
+      .class_names = study.class_names,
+      .confounds = resolve(study.confounds),
+      .groups = compact(study.groups, rows),
+      .blocks = compact(study.blocks, rows),
+      .uses = study.uses.empty() ? Indices(rows.size(), kTrainAndTest) : take(study.uses, rows)};
   kept.confounds.values = study.confounds.empty() ? Matrix(std::ssize(rows), 0)
                                                   : take_rows(study.confounds.values, rows);
   if (kept.task == Task::classification) {

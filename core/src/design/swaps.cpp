@@ -5,6 +5,8 @@
 #include <cmath>
 #include <map>
 
+#include "foldwise/runtime/parallel.hpp"
+
 namespace foldwise {
 namespace {
 
@@ -54,7 +56,8 @@ void sweep(const Matrix& statistics, const Matrix& parameters, Indices& held, Ra
                     (parameter[high * width + k] - parameter[low * width + k]);
       }
       // Masks in place of branches, which would be mispredicted half of the time.
-      const Index difference = (a ^ b) & -static_cast<Index>(quantiles[bits % kQuantiles] < log_odds);
+      const Index difference =
+          (a ^ b) & -static_cast<Index>(quantiles[bits % kQuantiles] < log_odds);
       targets[low] = a ^ difference;
       targets[high] = b ^ difference;
     }
@@ -100,8 +103,8 @@ Indices shuffle_within(const std::vector<Indices>& strata, Index n_units, Random
   return permutation;
 }
 
-Indices sweep_within(const std::vector<Indices>& strata, const TargetDensity& density, Indices start,
-                     Random& random) {
+Indices sweep_within(const std::vector<Indices>& strata, const TargetDensity& density,
+                     Indices start, Random& random) {
   const Index width = density.statistics.cols();
   const auto sweep_stratum = width == 2 ? sweep<2> : sweep<0>;
   for (const Indices& units : strata) {
@@ -161,7 +164,8 @@ std::vector<Indices> subdivide(const std::vector<Indices>& strata, Index most, R
     const Index n_parts = divide_up(size, most);
     random.shuffle(units);
     for (Index part = 0; part < n_parts; ++part) {
-      parts.emplace_back(units.begin() + part * size / n_parts, units.begin() + (part + 1) * size / n_parts);
+      parts.emplace_back(units.begin() + part * size / n_parts,
+                         units.begin() + (part + 1) * size / n_parts);
     }
   }
   return parts;
@@ -191,6 +195,7 @@ std::optional<std::vector<Indices>> enumerate_within(const std::vector<Indices>&
   };
   std::vector<Indices> permutations;
   while (advance()) {
+    checkpoint();
     Indices& permutation = permutations.emplace_back(values.size());
     for (Index s = 0; s < std::ssize(strata); ++s) {
       put(permutation, strata[s], sources_for(arrangement[s], strata[s], values, random));

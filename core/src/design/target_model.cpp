@@ -57,7 +57,8 @@ Matrix pairwise_products(const Matrix& linear, const Matrix& basis, const Matrix
       pairs.emplace_back(a, b);
     }
   }
-  std::ranges::stable_sort(pairs, {}, [&](auto pair) { return -strength(pair.first, pair.second); });
+  std::ranges::stable_sort(pairs, {},
+                           [&](auto pair) { return -strength(pair.first, pair.second); });
   Matrix products(n, std::min({std::ssize(pairs), n / kUnitsPerProduct, kMostProducts}));
   for (Index j = 0; j < products.cols(); ++j) {
     products.col(j) = linear.col(pairs[j].first).cwiseProduct(linear.col(pairs[j].second));
@@ -106,10 +107,12 @@ Matrix fit_log_odds(const ModeledUnits& units, const Indices& labels, const Matr
   double least = kInfinity;
   for (const double penalty : kCurvaturePenalties) {
     const RowSpace space(RowSpace::Form::primal, predictors.scaled(kLinearPenalty, penalty), n);
-    const LinearSolution fit = LogisticSolver(space, 1).solve(labels, units.n_classes, Array::Ones(n));
+    const LinearSolution fit =
+        LogisticSolver(space, 1).solve(labels, units.n_classes, Array::Ones(n));
     const Matrix outputs = product(space.train(), fit.coefficients).rowwise() + fit.intercepts;
     const Matrix chances = class_probabilities(outputs);
-    const double curvature = (1 - chances.squaredNorm() / real(n)) / real(std::max<Index>(n_free, 2));
+    const double curvature =
+        (1 - chances.squaredNorm() / real(n)) / real(std::max<Index>(n_free, 2));
     const double aic = real(n_free) * RidgePath(space).degrees_of_freedom(1 / curvature) -
                        chances.cwiseProduct(members).rowwise().sum().array().log().sum();
     if (best.size() == 0 || aic < least) {

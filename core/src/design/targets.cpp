@@ -68,7 +68,8 @@ Targets Targets::relabelings(const Indices& relabelings) const {
           std::ssize(relabelings), n_classes};
 }
 
-void set_relabelings(Matrix& batch, const Indices& chosen, Index n_relabelings, const Matrix& outputs) {
+void set_relabelings(Matrix& batch, const Indices& chosen, Index n_relabelings,
+                     const Matrix& outputs) {
   batch(Eigen::indexing::all, columns_of(chosen, n_relabelings, batch.cols())) = outputs;
 }
 

@@ -53,8 +53,10 @@ Matrix side_by_side(MatrixView left, MatrixView right) {
     return right.cols() == 0 ? left : right;
   }
   Matrix joined(left.rows(), left.cols() + right.cols());
-  joined.leftCols(left.cols()) = left;
-  joined.rightCols(right.cols()) = right;
+  for (Index i = 0; i < joined.rows(); ++i) {
+    const double* const row = right.row(i).data();
+    std::copy_n(row, right.cols(), std::copy_n(left.row(i).data(), left.cols(), &joined(i, 0)));
+  }
   return joined;
 }
 
@@ -93,7 +95,8 @@ double sum_of_logs(const Eigen::Ref<const RowVector>& values) {
   const double unit = values.maxCoeff();
   double sum = real(values.size()) * std::log(unit);
   for (Index first = 0; first < values.size(); first += kFactors) {
-    sum += std::log((values.segment(first, std::min(kFactors, values.size() - first)) * (1 / unit)).prod());
+    sum += std::log(
+        (values.segment(first, std::min(kFactors, values.size() - first)) * (1 / unit)).prod());
   }
   return sum;
 }

@@ -1,7 +1,6 @@
 #include "foldwise/linalg/products.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "blas_size.hpp"
 #include "foldwise/linalg/blas.hpp"
@@ -49,26 +48,37 @@ void multiply(MatrixSpan result, MatrixView a, bool transpose_a, MatrixView b, b
   parallel_for(divide_up(result.rows(), length), [&](Index piece) {
     const Index first = piece * length;
     const Index count = std::min(length, result.rows() - first);
-    const MatrixView part =
-        transpose_a ? MatrixView(a.middleCols(first, count)) : MatrixView(a.middleRows(first, count));
+    const MatrixView part = transpose_a ? MatrixView(a.middleCols(first, count))
+                                        : MatrixView(a.middleRows(first, count));
     multiply_piece(result.middleRows(first, count), part, transpose_a, b, transpose_b, scale, keep);
   });
 }
 
-constexpr Index kFewColumns = 8;
+/// Whether a product is one of a few vectors with a matrix. The BLAS would spend most of its time
+/// repacking that matrix, so the kernels do it. For a single vector it has a routine of its own.
+bool is_thin(Index n_vectors, Index other_side) {
+  constexpr Index kFew = 10;
+  return n_vectors > 1 && n_vectors <= kFew && n_vectors <= other_side;
+}
 
-/// Aᵀ·B for a few columns of A, where the BLAS would spend most of its time repacking B.
-Matrix thin_cross_product(MatrixView a, MatrixView b) {
-  constexpr Index kBand = 16;
-  Matrix result = Matrix::Zero(a.cols(), b.cols());
-  RowVector squares = RowVector::Zero(b.cols());
-  const Indices band = index_range(kBand);
-  for (Index first = 0; first < a.rows(); first += kBand) {
-    const Index count = std::min(kBand, a.rows() - first);
-    kernels().project(tile(std::as_const(b).middleRows(first, count)), band.data(),
-                      tile(std::as_const(a).middleRows(first, count)), tile(result), squares.data());
+/// fewᵀ·many
+Matrix thin_cross_product(const MatrixView& few, const MatrixView& many) {
+  constexpr Index kBand = 24;
+  static const Indices kRows = index_range(kBand);
+  Matrix result = Matrix::Zero(few.cols(), many.cols());
+  for (Index first = 0; first < few.rows(); first += kBand) {
+    const Index count = std::min(kBand, few.rows() - first);
+    kernels().project(tile(many.middleRows(first, count)), kRows.data(),
+                      tile(few.middleRows(first, count)), tile(result), nullptr);
   }
   return result;
+}
+
+/// many·fewᵀ
+Matrix thin_row_products(const MatrixView& many, const MatrixView& few) {
+  Matrix transposed = Matrix::Zero(few.rows(), many.rows());
+  kernels().add_inner_products(tile(few), tile(many), tile(transposed));
+  return transposed.transpose();
 }
 
 /// The lower triangle of result += scale · op(A)·op(A)ᵀ.
@@ -87,14 +97,23 @@ void rank_update(MatrixSpan result, MatrixView a, bool transpose, double scale) 
 }  // namespace
 
 Matrix product(MatrixView a, MatrixView b) {
+  if (is_thin(b.cols(), a.rows())) {
+    return thin_row_products(a, Matrix(b.transpose()));
+  }
   Matrix result = allocate(a.rows(), b.cols());
   multiply(result, a, false, b, false, 1, 0);
   return result;
 }
 
 Matrix cross_product(MatrixView a, MatrixView b) {
-  if (a.cols() <= kFewColumns && b.cols() >= 4 * kFewColumns) {
+  if (a.cols() == 1 && b.cols() > 1) {
+    return cross_product(b, a).transpose();
+  }
+  if (is_thin(a.cols(), b.cols())) {
     return thin_cross_product(a, b);
+  }
+  if (is_thin(b.cols(), a.cols())) {
+    return thin_cross_product(b, a).transpose();
   }
   Matrix result = allocate(a.cols(), b.cols());
   multiply(result, a, true, b, false, 1, 0);
@@ -102,6 +121,9 @@ Matrix cross_product(MatrixView a, MatrixView b) {
 }
 
 Matrix row_products(MatrixView a, MatrixView b) {
+  if (is_thin(b.rows(), a.rows())) {
+    return thin_row_products(a, b);
+  }
   Matrix result = allocate(a.rows(), b.rows());
   multiply(result, a, false, b, true, 1, 0);
   return result;

@@ -16,7 +16,8 @@ class BuiltIn final : public Model {
 
   [[nodiscard]] ModelTraits traits() const override { return traits_; }
 
-  [[nodiscard]] std::unique_ptr<PreparedModel> prepare(const FoldFeatures& features) const override {
+  [[nodiscard]] std::unique_ptr<PreparedModel> prepare(
+      const FoldFeatures& features) const override {
     return std::make_unique<Prepared>(features, options_);
   }
 

@@ -13,11 +13,13 @@ class PreparedForeign final : public PreparedModel {
   PreparedForeign(const FoldFeatures& features, const ForeignModel& model)
       : features_(features), model_(model), rows_(rows_for_model(features)) {}
 
-  [[nodiscard]] std::vector<Matrix> predict(const Targets& train, const Indices& /*settings*/) const override {
+  [[nodiscard]] std::vector<Matrix> predict(const Targets& train,
+                                            const Indices& /*settings*/) const override {
     Matrix outputs(features_.n_test(), train.n_outputs() * train.n_relabelings);
     for (Index b = 0; b < train.n_relabelings; ++b) {
       checkpoint();
-      const Matrix own = model_.predict(train_rows(), train.relabelings({b}), rows_.bottomRows(outputs.rows()));
+      const Matrix own =
+          model_.predict(train_rows(), train.relabelings({b}), rows_.bottomRows(outputs.rows()));
       if (own.rows() != outputs.rows() || own.cols() != train.n_outputs() || own.hasNaN()) {
         throw InputError("The model must give ", outputs.rows(), " × ", train.n_outputs(),
                          " outputs without NaN, but gave ", own.rows(), " × ", own.cols(),
@@ -35,8 +37,9 @@ class PreparedForeign final : public PreparedModel {
     }
     Matrix outputs = row_products(train_rows(), *weights);
     center_columns(outputs);
-    return to_input_units(features_, {weights->transpose(), RowVector::Constant(weights->rows(), kNaN)},
-                          false, outputs);
+    return to_input_units(features_,
+                          {weights->transpose(), RowVector::Constant(weights->rows(), kNaN)}, false,
+                          outputs);
   }
 
  private:
@@ -58,8 +61,10 @@ class PreparedForeign final : public PreparedModel {
 }  // namespace
 
 std::unique_ptr<Model> make_foreign(ForeignModel model) {
-  const ModelTraits traits{
-      .task = model.task, .takes_gram = false, .may_have_weights = static_cast<bool>(model.weights), .thread_safe = false};
+  const ModelTraits traits{.task = model.task,
+                           .takes_gram = false,
+                           .may_have_weights = static_cast<bool>(model.weights),
+                           .thread_safe = false};
   return make_built_in<PreparedForeign>(traits, std::move(model));
 }
 

@@ -23,9 +23,10 @@ class PreparedLda final : public PreparedLinear {
     for (double shrinkage : shrinkages.empty() ? std::vector{estimated_shrinkage()} : shrinkages) {
       shrinkage = std::max(shrinkage, kLeastShrinkage);
       const double ridge = trace_ > 0 ? shrinkage * trace_ / (n * real(n_varying())) : 1;
-      settings_.push_back({.kept = 1 - shrinkage,
-                           .ridge = ridge,
-                           .system = std::make_unique<RidgeSystem>(space(), (1 - shrinkage) / n, ridge)});
+      settings_.push_back(
+          {.kept = 1 - shrinkage,
+           .ridge = ridge,
+           .system = std::make_unique<RidgeSystem>(space(), (1 - shrinkage) / n, ridge)});
     }
   }
 
@@ -53,7 +54,8 @@ class PreparedLda final : public PreparedLinear {
     if (!space().is_dual()) {
       return column_dots(pulled, coefficients);
     }
-    // The system itself gives Gram matrix times coefficients, unless that is too small a part of it.
+    // The system itself gives Gram matrix times coefficients, unless that is too small a part of
+    // it.
     const double n = real(space().n_train());
     if (setting.kept * trace_ / (n * n) > 1e-3 * setting.ridge) {
       return (column_dots(pulled, pulled) - setting.ridge * column_dots(pulled, coefficients)) *
@@ -74,7 +76,8 @@ class PreparedLda final : public PreparedLinear {
     Matrix coefficients = setting.system->solve(pulled);
     const RowArray distance = distances(pulled, coefficients, setting);
     const RowArray share = counts.row(1).array() / real(train.n_rows());
-    const RowArray gain = (1 - setting.kept * share * (1 - share) * distance).max(kEpsilon).inverse();
+    const RowArray gain =
+        (1 - setting.kept * share * (1 - share) * distance).max(kEpsilon).inverse();
     coefficients.array().rowwise() *= gain;
     return {.coefficients = std::move(coefficients), .intercepts = (share - 0.5) * distance * gain};
   }

@@ -18,8 +18,8 @@ Matrix pattern_readers(const Matrix& outputs) {
   if (!independent) {
     spectrum = positive_spectrum(scatter(outputs), 1e-10);
   }
-  const Matrix inverse =
-      row_products(spectrum.vectors * spectrum.values.cwiseInverse().asDiagonal(), spectrum.vectors);
+  const Matrix inverse = row_products(
+      spectrum.vectors * spectrum.values.cwiseInverse().asDiagonal(), spectrum.vectors);
   return independent ? product(scaled, inverse) * scales.asDiagonal() : product(outputs, inverse);
 }
 
@@ -37,7 +37,8 @@ std::pair<Matrix, Index> rows_and_n_varying(const FoldFeatures& features) {
 PreparedLinear::PreparedLinear(const FoldFeatures& features)
     : PreparedLinear(features, rows_and_n_varying(features)) {}
 
-PreparedLinear::PreparedLinear(const FoldFeatures& features, std::pair<Matrix, Index> rows_and_n_varying)
+PreparedLinear::PreparedLinear(const FoldFeatures& features,
+                               std::pair<Matrix, Index> rows_and_n_varying)
     : features_(features),
       space_(features.is_wide() ? RowSpace::Form::dual : RowSpace::Form::primal,
              std::move(rows_and_n_varying.first), features.n_train()),
@@ -61,8 +62,9 @@ LinearSolution solve_each(Index n_relabelings, const std::function<LinearSolutio
   std::vector<LinearSolution> each(n_relabelings);
   parallel_for(n_relabelings, [&](Index b) { each[b] = solve(b); });
   const Index n_outputs = each[0].intercepts.size();
-  LinearSolution batch{.coefficients = Matrix(each[0].coefficients.rows(), n_outputs * n_relabelings),
-                       .intercepts = RowVector(n_outputs * n_relabelings)};
+  LinearSolution batch{
+      .coefficients = Matrix(each[0].coefficients.rows(), n_outputs * n_relabelings),
+      .intercepts = RowVector(n_outputs * n_relabelings)};
   for (Index b = 0; b < n_relabelings; ++b) {
     for (Index k = 0; k < n_outputs; ++k) {
       batch.coefficients.col(k * n_relabelings + b) = each[b].coefficients.col(k);

@@ -21,7 +21,8 @@ class PreparedLogistic final : public PreparedLinear {
  private:
   [[nodiscard]] LinearSolution solve(const Targets& train, Index setting) const override {
     return solve_each(train.n_relabelings, [&](Index b) {
-      return solvers_[setting].solve(train.labels(b), train.n_classes, train.balanced_weights(b));
+      return solvers_[setting].solve(train.labels(b), train.n_classes, train.balanced_weights(b),
+                                     train.n_relabelings);
     });
   }
 

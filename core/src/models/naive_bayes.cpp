@@ -37,7 +37,8 @@ Matrix posterior_outputs(Matrix densities, Index n_classes) {
 
 class PreparedNaiveBayes final : public PreparedModel {
  public:
-  PreparedNaiveBayes(const FoldFeatures& features, std::monostate /*options*/) : features_(features) {
+  PreparedNaiveBayes(const FoldFeatures& features, std::monostate /*options*/)
+      : features_(features) {
     double greatest = 0;
     if (!features.is_standardized()) {
       features.for_each_block([&](Index, MatrixView block, const Scaling&) {
@@ -48,11 +49,13 @@ class PreparedNaiveBayes final : public PreparedModel {
     greatest_variance_ = greatest > 0 ? greatest : 1;
   }
 
-  [[nodiscard]] std::vector<Matrix> predict(const Targets& train, const Indices& /*settings*/) const override {
+  [[nodiscard]] std::vector<Matrix> predict(const Targets& train,
+                                            const Indices& /*settings*/) const override {
     const Matrix averagers = class_averagers(train);
     Matrix densities = Matrix::Zero(features_.n_test(), averagers.cols());
     features_.for_each_block([&](Index, MatrixView block, const Scaling&) {
-      add_log_densities(densities, block.bottomRows(features_.n_test()), fit_block(averagers, block));
+      add_log_densities(densities, block.bottomRows(features_.n_test()),
+                        fit_block(averagers, block));
     });
     return {posterior_outputs(std::move(densities), train.n_classes)};
   }
@@ -64,7 +67,8 @@ class PreparedNaiveBayes final : public PreparedModel {
     features_.for_each_block([&](Index first, MatrixView block, const Scaling& scaling) {
       const GaussianFit part = fit_block(averagers, block);
       for (Index j = 0; j < block.cols(); ++j) {
-        // A constant feature counts alike for all classes; a wide density keeps it from swamping them.
+        // A constant feature counts alike for all classes; a wide density keeps it from swamping
+        // them.
         const double factor = scaling.factors(j);
         const double unit = factor > 0 ? 1 / factor : 1 / std::sqrt(kSmoothing);
         fit.means.col(first + j) = (unit * part.means.col(j)).array() + scaling.centers(j);
@@ -97,13 +101,15 @@ class PreparedNaiveBayes final : public PreparedModel {
 }  // namespace
 
 std::unique_ptr<Model> make_naive_bayes() {
-  return make_built_in<PreparedNaiveBayes>({.takes_gram = false, .may_have_weights = false}, std::monostate());
+  return make_built_in<PreparedNaiveBayes>({.takes_gram = false, .may_have_weights = false},
+                                           std::monostate());
 }
 
 Matrix outputs_of(const GaussianFit& fit, MatrixView rows) {
   const RowVector center = column_sums(fit.means) / real(fit.means.rows());
   Matrix densities = Matrix::Zero(rows.rows(), fit.means.rows());
-  add_log_densities(densities, rows.rowwise() - center, {fit.means.rowwise() - center, fit.variances});
+  add_log_densities(densities, rows.rowwise() - center,
+                    {fit.means.rowwise() - center, fit.variances});
   return posterior_outputs(std::move(densities), fit.means.rows());
 }
 

@@ -19,14 +19,16 @@ class PreparedRidge final : public PreparedLinear {
     if (alphas.size() == 1) {
       system_.emplace(space(), 1, alphas[0]);
     } else if (alphas.empty()) {
-      const double unit = space().moments().trace() / real(std::clamp<Index>(n_varying(), 1, space().n_train()));
+      const double unit =
+          space().moments().trace() / real(std::clamp<Index>(n_varying(), 1, space().n_train()));
       for (const double relative : relative_penalties()) {
         penalties_.push_back(relative * unit);
       }
     }
   }
 
-  [[nodiscard]] std::vector<Matrix> predict(const Targets& train, const Indices& settings) const override {
+  [[nodiscard]] std::vector<Matrix> predict(const Targets& train,
+                                            const Indices& settings) const override {
     if (system_) {
       return PreparedLinear::predict(train, settings);
     }
@@ -51,10 +53,11 @@ class PreparedRidge final : public PreparedLinear {
     Matrix errors(std::ssize(penalties_), train.n_relabelings);
     for (Index setting = 0; setting < errors.rows(); ++setting) {
       const double penalty = penalties_[setting];
-      const RowVector shares = scales.cwiseProduct(tall ? path_.generalized_error(squares, rotated, penalty)
-                                                        : path_.leave_one_out_error(targets, rotated, penalty));
-      errors.row(setting) =
-          column_sums(Eigen::Map<const Matrix>(shares.data(), train.n_outputs(), train.n_relabelings));
+      const RowVector shares =
+          scales.cwiseProduct(tall ? path_.generalized_error(squares, rotated, penalty)
+                                   : path_.leave_one_out_error(targets, rotated, penalty));
+      errors.row(setting) = column_sums(
+          Eigen::Map<const Matrix>(shares.data(), train.n_outputs(), train.n_relabelings));
     }
     return errors;
   }
@@ -63,8 +66,9 @@ class PreparedRidge final : public PreparedLinear {
   [[nodiscard]] LinearSolution solve(const Targets& train, Index setting) const override {
     Matrix targets = train.values;
     RowVector means = center_columns(targets);
-    return {.coefficients = system_ ? system_->solve(space().pull(targets))
-                                    : path_.coefficients(path_.rotate(targets), penalties_[setting]),
+    return {.coefficients = system_
+                                ? system_->solve(space().pull(targets))
+                                : path_.coefficients(path_.rotate(targets), penalties_[setting]),
             .intercepts = std::move(means)};
   }
 
@@ -84,7 +88,8 @@ std::vector<double> relative_penalties() {
 }
 
 std::unique_ptr<Model> make_ridge(std::vector<double> alphas) {
-  check_parameters("alpha", alphas, "zero or a positive number", [](double alpha) { return alpha >= 0; });
+  check_parameters("alpha", alphas, "zero or a positive number",
+                   [](double alpha) { return alpha >= 0; });
   const ModelTraits traits{.task = Task::regression,
                            .n_settings = std::ssize(alphas.empty() ? relative_penalties() : alphas),
                            .tunes_itself = alphas.empty()};

@@ -19,24 +19,29 @@ constexpr Index kMostKernelRows = 4096;
 using PairSolver = std::function<SvmSolution(const Indices& rows, const Array& costs)>;
 
 /// One machine for each pair of classes and relabelling, in the order of `pairwise_votes`.
-LinearSolution solve_pairs(const Targets& train, double cost, const std::vector<double>& class_weights,
-                           Index n_primal, const PairSolver& solve) {
+LinearSolution solve_pairs(const Targets& train, double cost,
+                           const std::vector<double>& class_weights, Index n_primal,
+                           const PairSolver& solve) {
   const Index n_classes = train.n_classes;
   if (!class_weights.empty() && std::ssize(class_weights) != n_classes) {
-    throw InputError("There are ", n_classes, " classes, but ", class_weights.size(), " class weights.");
+    throw InputError("There are ", n_classes, " classes, but ", class_weights.size(),
+                     " class weights.");
   }
   return solve_each(train.n_relabelings, [&](Index b) {
     const Indices labels = train.labels(b);
-    const Array weights = class_weights.empty()
-                              ? train.balanced_weights(b)
-                              : Array(Eigen::Map<const Array>(class_weights.data(), n_classes)(labels));
+    const Array weights =
+        class_weights.empty()
+            ? train.balanced_weights(b)
+            : Array(Eigen::Map<const Array>(class_weights.data(), n_classes)(labels));
     const Index n_pairs = n_classes * (n_classes - 1) / 2;
-    LinearSolution all{Matrix::Zero(n_primal > 0 ? n_primal : train.n_rows(), n_pairs), RowVector(n_pairs)};
+    LinearSolution all{Matrix::Zero(n_primal > 0 ? n_primal : train.n_rows(), n_pairs),
+                       RowVector(n_pairs)};
     Index pair = 0;
     for (Index first = 0; first < n_classes; ++first) {
       for (Index second = first + 1; second < n_classes; ++second, ++pair) {
         Indices rows = index_range(train.n_rows());
-        std::erase_if(rows, [&](Index row) { return labels[row] != first && labels[row] != second; });
+        std::erase_if(rows,
+                      [&](Index row) { return labels[row] != first && labels[row] != second; });
         Array costs = cost * weights(rows);
         for (Index k = 0; k < costs.size(); ++k) {
           costs(k) *= labels[rows[k]] == second ? 1 : -1;
@@ -69,7 +74,8 @@ Matrix batch_votes(const Matrix& pair_outputs, const Targets& train) {
   const Index n_relabelings = train.n_relabelings;
   Matrix votes(pair_outputs.rows(), train.n_classes * n_relabelings);
   for (Index b = 0; b < n_relabelings; ++b) {
-    const Matrix own = pair_outputs(Eigen::indexing::all, Eigen::seq(b, Eigen::indexing::last, n_relabelings));
+    const Matrix own =
+        pair_outputs(Eigen::indexing::all, Eigen::seq(b, Eigen::indexing::last, n_relabelings));
     set_relabelings(votes, {b}, n_relabelings, pairwise_votes(own, train.n_classes));
   }
   return votes;
@@ -80,7 +86,8 @@ class PreparedLinearSvm final : public PreparedLinear {
   PreparedLinearSvm(const FoldFeatures& features, const SvmOptions& options)
       : PreparedLinear(features), options_(options) {}
 
-  [[nodiscard]] std::vector<Matrix> predict(const Targets& train, const Indices& settings) const override {
+  [[nodiscard]] std::vector<Matrix> predict(const Targets& train,
+                                            const Indices& settings) const override {
     std::vector<Matrix> outputs = PreparedLinear::predict(train, settings);
     for (Matrix& pairs : outputs) {
       pairs = batch_votes(pairs, train);
@@ -111,8 +118,10 @@ class PreparedLinearSvm final : public PreparedLinear {
       return std::ssize(rows) == all.rows() ? solve_svm_primal(all, costs)
                                             : solve_svm_primal(take_rows(all, rows), costs);
     }
-    SvmSolution solution = solve_with_kernel(gram_.get([&] { return row_products(all, all); }), rows, costs);
-    solution.coefficients = cross_product(take_rows(all, rows), Matrix(solution.coefficients)).col(0);
+    SvmSolution solution =
+        solve_with_kernel(gram_.get([&] { return row_products(all, all); }), rows, costs);
+    solution.coefficients =
+        cross_product(take_rows(all, rows), Matrix(solution.coefficients)).col(0);
     return solution;
   }
 
@@ -139,7 +148,8 @@ class PreparedKernelSvm final : public PreparedModel {
     to_gaussian_kernel(rows_.bottomRows(features.n_test()), gram.test_norms, norms, gamma_);
   }
 
-  [[nodiscard]] std::vector<Matrix> predict(const Targets& train, const Indices& settings) const override {
+  [[nodiscard]] std::vector<Matrix> predict(const Targets& train,
+                                            const Indices& settings) const override {
     const MatrixView test = rows_.bottomRows(features_.n_test());
     std::vector<Matrix> outputs;
     for (const Index setting : settings) {
@@ -205,7 +215,8 @@ class PreparedKernelSvm final : public PreparedModel {
 
 std::unique_ptr<Model> make_svm(SvmOptions options) {
   check_costs(options.costs);
-  check_parameters("gamma", {options.gamma}, "a positive number", [](double gamma) { return gamma >= 0; });
+  check_parameters("gamma", {options.gamma}, "a positive number",
+                   [](double gamma) { return gamma >= 0; });
   check_parameters("A class weight", options.class_weights, "a positive number",
                    [](double weight) { return weight > 0; });
   const bool linear = options.kernel == SvmKernel::linear;

@@ -11,8 +11,7 @@ namespace foldwise {
 namespace {
 
 /// `design` has the constant, `n_linear` linear columns, and then the spline columns.
-ConfoundFit fit_design(RowFit fit, const Matrix& design,
-                       Index n_linear, ConfoundModel model) {
+ConfoundFit fit_design(RowFit fit, const Matrix& design, Index n_linear, ConfoundModel model) {
   const Index n_train = fit.n_train;
   fit.basis = extend_basis(design.leftCols(1) * constant_basis(1, n_train)(0, 0),
                            design.middleCols(1, n_linear), n_train);
@@ -47,15 +46,18 @@ void check_rows(const FeatureView& features, MatrixView confounds) {
 
 }  // namespace
 
-ConfoundFit fit_confounds(Indices rows, Index n_train,
-                          const Confounds& confounds, ConfoundModel model) {
+ConfoundFit fit_confounds(Indices rows, Index n_train, const Confounds& confounds,
+                          ConfoundModel model) {
   const ConfoundTerms terms = learn_terms(confounds.values.topRows(n_train), confounds.kinds);
   const auto [design, n_linear] = design_columns(terms, confounds.values);
   return fit_design({std::move(rows), n_train, {}}, design, n_linear, model);
 }
 
-void drop_needless_splines(const Features& features, Columns columns, std::span<ConfoundFit* const> fits) {
-  const auto drop = [](ConfoundFit* own) { own->fit.basis.conservativeResize(Eigen::NoChange, own->n_linear); };
+void drop_needless_splines(const Features& features, Columns columns,
+                           std::span<ConfoundFit* const> fits) {
+  const auto drop = [](ConfoundFit* own) {
+    own->fit.basis.conservativeResize(Eigen::NoChange, own->n_linear);
+  };
   std::vector<ConfoundFit*> open;
   std::vector<const RowFit*> bases;
   Indices n_linear;
@@ -79,8 +81,8 @@ void drop_needless_splines(const Features& features, Columns columns, std::span<
   }
 }
 
-ConfoundRegression learn_confound_regression(const FeatureView& features, const Confounds& confounds,
-                                             ConfoundModel model) {
+ConfoundRegression learn_confound_regression(const FeatureView& features,
+                                             const Confounds& confounds, ConfoundModel model) {
   check_rows(features, confounds.values);
   const Index n = features.n_rows;
   const Features source(features);

@@ -78,13 +78,16 @@ RowVector total_deviations(const FeatureView& view, const Indices& rows) {
 
 double FeatureView::at(Index row, Index column) const {
   return std::visit(
-      [&](const auto* values) -> double { return values[row * row_stride + column * column_stride]; },
+      [&](const auto* values) -> double {
+        return values[row * row_stride + column * column_stride];
+      },
       data);
 }
 
 double Features::precision() const {
-  return std::holds_alternative<const float*>(view_.data) ? std::numeric_limits<float>::epsilon() / 2
-                                                          : 8 * kEpsilon;
+  return std::holds_alternative<const float*>(view_.data)
+             ? std::numeric_limits<float>::epsilon() / 2
+             : 8 * kEpsilon;
 }
 
 void Features::load(std::span<const Index> rows, Columns columns, const RowVector& shift,
@@ -130,7 +133,8 @@ FeatureSurvey survey_features(const FeatureView& view, const Indices& rows) {
       widest = std::max(widest, total);
       survey.present.push_back(column);
       survey.n_constant += static_cast<Index>(total == 0);
-    } else if (!std::ranges::all_of(rows, [&](Index row) { return std::isnan(view.at(row, column)); })) {
+    } else if (!std::ranges::all_of(rows,
+                                    [&](Index row) { return std::isnan(view.at(row, column)); })) {
       broken.push_back(column);
     }
   }
@@ -138,8 +142,8 @@ FeatureSurvey survey_features(const FeatureView& view, const Indices& rows) {
     for (const Index column : broken) {
       const double value = view.at(rows[i], column);
       if (!(std::abs(value) <= kLargest)) {
-        throw InputError("X has ", std::isnan(value) ? "NaN" : "infinity", " at row ", rows[i], ", ",
-                         name_of(view, column),
+        throw InputError("X has ", std::isnan(value) ? "NaN" : "infinity", " at row ", rows[i],
+                         ", ", name_of(view, column),
                          ". Leave out that sample or feature, or fill in the value.");
       }
     }

@@ -29,7 +29,8 @@ void FoldFeatures::for_each_block(const BlockVisitor& visit) const {
 }
 
 FoldMatrix FoldFeatures::dense() const {
-  FoldMatrix result{allocate(n_rows_, n_features_), {RowVector(n_features_), RowVector(n_features_)}};
+  FoldMatrix result{allocate(n_rows_, n_features_),
+                    {RowVector(n_features_), RowVector(n_features_)}};
   parallel_for(count_blocks(n_features_), [&](Index block) {
     const Index first = block * kFeatureBlock;
     const Index width = std::min(kFeatureBlock, n_features_ - first);
@@ -85,7 +86,8 @@ std::optional<Matrix> ResidualFeatures::original() const {
 }
 
 Scaling ResidualFeatures::read(Index first, MatrixSpan out) const {
-  return residualize(features_, fit_, columns_.subspan(first, out.cols()), standardize_, out).scaling;
+  return residualize(features_, fit_, columns_.subspan(first, out.cols()), standardize_, out)
+      .scaling;
 }
 
 }  // namespace foldwise

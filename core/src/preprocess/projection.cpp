@@ -28,7 +28,8 @@ RowVector Projection::centers(const RowVector& shift, Index n_train) const {
   return shift + coefficients.row(0) * (1 / std::sqrt(real(n_train)));
 }
 
-RowArray Projection::rounding(const Features& features, const RowVector& shift, Index n_train) const {
+RowArray Projection::rounding(const Features& features, const RowVector& shift,
+                              Index n_train) const {
   const RowArray sizes = real(n_train) * centers(shift, n_train).array().square() + left_after(1);
   return features.precision() * features.precision() * sizes + 1e-24 * squares;
 }

@@ -27,7 +27,8 @@ struct Projection {
   [[nodiscard]] RowVector centers(const RowVector& shift, Index n_train) const;
 
   /// The sum of squares up to which a residual is only rounding error.
-  [[nodiscard]] RowArray rounding(const Features& features, const RowVector& shift, Index n_train) const;
+  [[nodiscard]] RowArray rounding(const Features& features, const RowVector& shift,
+                                  Index n_train) const;
 };
 
 /// The rows that several fits use, which are then read once for all of them.

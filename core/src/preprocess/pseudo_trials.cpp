@@ -72,7 +72,7 @@ FoldGram AveragedFeatures::gram(bool whole) const {
   const Matrix products = averaged(Matrix(averaged(source.products).transpose()));
   return {.products = products.leftCols(whole ? n_rows() : n_train()),
           .test_norms = products.diagonal().tail(n_test()),
- .n_varying = source.n_varying};
+          .n_varying = source.n_varying};
 }
 
 }  // namespace foldwise

@@ -20,7 +20,8 @@ void for_each_band(Index n_rows, const Visit& visit) {
   }
 }
 
-void add_band(Projection& projection, MatrixView values, const Matrix& basis, Index first, Index count) {
+void add_band(Projection& projection, MatrixView values, const Matrix& basis, Index first,
+              Index count) {
   std::array<Index, kBand> rows{};
   std::iota(rows.begin(), rows.end(), first);
   projection.add(values, std::span(rows).first(count), basis.middleRows(first, count));
@@ -48,19 +49,24 @@ Residualized residualize(const Features& features, const RowFit& fit, Columns co
     features.load(rows.subspan(first, count), columns, shift, out.middleRows(first, count));
     add_band(projection, out, fit.basis, first, count);
   });
-  features.load(rows.subspan(fit.n_train), columns, shift, out.bottomRows(out.rows() - fit.n_train));
+  features.load(rows.subspan(fit.n_train), columns, shift,
+                out.bottomRows(out.rows() - fit.n_train));
 
   Residualized result{.scaling = {.centers = projection.centers(shift, fit.n_train), .factors = {}},
                       .slopes = projection.coefficients.bottomRows(n_terms - 1)};
   const RowArray rounding = projection.rounding(features, shift, fit.n_train);
   RowArray left = projection.left_after(n_terms);
-  if (!std::ranges::all_of(index_range(width), [&](Index j) { return projection.is_accurate(left, j); })) {
+  if (!std::ranges::all_of(index_range(width),
+                           [&](Index j) { return projection.is_accurate(left, j); })) {
     subtract(out, fit.basis, projection.coefficients, RowVector::Ones(width));
     projection = Projection(n_terms, width);
-    for_each_band(fit.n_train, [&](Index first, Index count) { add_band(projection, out, fit.basis, first, count); });
+    for_each_band(fit.n_train, [&](Index first, Index count) {
+      add_band(projection, out, fit.basis, first, count);
+    });
     left = projection.left_after(n_terms);
   }
-  const RowArray factors = standardize ? RowArray((real(fit.n_train) / left).sqrt()) : RowArray::Ones(width);
+  const RowArray factors =
+      standardize ? RowArray((real(fit.n_train) / left).sqrt()) : RowArray::Ones(width);
   result.scaling.factors = (left > rounding).select(factors, 0);
   subtract(out, fit.basis, projection.coefficients, result.scaling.factors);
   return result;

@@ -57,7 +57,8 @@ Matrix unit_contrasts(const Targets& train) {
 
 }  // namespace
 
-std::vector<Indices> select_features(const FoldFeatures& features, const Targets& train, Index count) {
+std::vector<Indices> select_features(const FoldFeatures& features, const Targets& train,
+                                     Index count) {
   const Matrix contrasts = unit_contrasts(train);
   std::vector<Shortlist> lists(train.n_relabelings, Shortlist(count));
   features.for_each_block([&](Index first, MatrixView block, const Scaling&) {

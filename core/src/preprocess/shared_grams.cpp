@@ -42,7 +42,8 @@ class Pass {
     Matrix block = Matrix::Zero(n_rows() + kGramPadding, kGramWidth);
     for (Index first = 0; first < std::ssize(columns); first += kGramWidth) {
       checkpoint();
-      const Columns part = columns.subspan(first, std::min(kGramWidth, std::ssize(columns) - first));
+      const Columns part =
+          columns.subspan(first, std::min(kGramWidth, std::ssize(columns) - first));
       const MatrixSpan values = block.topLeftCorner(n_rows(), std::ssize(part));
       const RowVector shift = rows_.load(part, values);
       std::vector<RowArray> weights(fits_.size());
@@ -54,7 +55,8 @@ class Pass {
     return sums;
   }
 
-  [[nodiscard]] FoldGram finish(Index number, const PartialSum& own, const PartialSum& common) const {
+  [[nodiscard]] FoldGram finish(Index number, const PartialSum& own,
+                                const PartialSum& common) const {
     const RowFit& fit = *fits_[number];
     const Indices& positions = rows_.positions(number);
     Matrix whole = allocate(std::ssize(positions), std::ssize(positions));
@@ -66,11 +68,14 @@ class Pass {
         }
       }
     }
-    whole -= product(fit.basis, cross_product(fit.basis.topRows(fit.n_train), whole.topRows(fit.n_train)));
-    add_row_products(whole, product(whole.leftCols(fit.n_train), fit.basis.topRows(fit.n_train)), fit.basis, -1);
+    whole -= product(fit.basis,
+                     cross_product(fit.basis.topRows(fit.n_train), whole.topRows(fit.n_train)));
+    add_row_products(whole, product(whole.leftCols(fit.n_train), fit.basis.topRows(fit.n_train)),
+                     fit.basis, -1);
     Index n_varying = own.n_varying;
     if (!own.deferred.empty()) {
-      const FoldGram direct = ResidualFeatures(features_, fit, own.deferred, standardize_).gram(true);
+      const FoldGram direct =
+          ResidualFeatures(features_, fit, own.deferred, standardize_).gram(true);
       whole += direct.products;
       n_varying += direct.n_varying;
     }
@@ -98,9 +103,12 @@ class Pass {
     return weights;
   }
 
-  void add_all(std::vector<PartialSum>& sums, const Matrix& block, const std::vector<RowArray>& weights) const {
+  void add_all(std::vector<PartialSum>& sums, const Matrix& block,
+               const std::vector<RowArray>& weights) const {
     const auto like_first = [&](const RowArray& own) { return (own == weights[0]).all(); };
-    const auto add = [&](Index fit) { add_block(sums[fit].products, block, n_rows(), weights[fit]); };
+    const auto add = [&](Index fit) {
+      add_block(sums[fit].products, block, n_rows(), weights[fit]);
+    };
     if (!standardize_ && std::ranges::all_of(weights, like_first)) {
       add_block(sums.back().products, block, n_rows(), weights[0]);
     } else if (n_rows() >= kManyRows) {

@@ -24,7 +24,8 @@ double gain_of(const Projection& projection, Index n_train, Index n_linear, doub
 
 }  // namespace
 
-std::vector<bool> full_bases_fit_better(const Features& features, std::span<const RowFit* const> fits,
+std::vector<bool> full_bases_fit_better(const Features& features,
+                                        std::span<const RowFit* const> fits,
                                         const Indices& n_linear, Columns columns) {
   const SharedRows rows(features, fits);
   const double rounding = std::max(1e-12, std::pow(100 * features.precision(), 2));
@@ -35,7 +36,8 @@ std::vector<bool> full_bases_fit_better(const Features& features, std::span<cons
     Matrix values = allocate(rows.size(), std::ssize(part));
     rows.load(part, values);
     for (Index fit = 0; fit < gains.cols(); ++fit) {
-      gains(block, fit) = gain_of(rows.project(values, fit), fits[fit]->n_train, n_linear[fit], rounding);
+      gains(block, fit) =
+          gain_of(rows.project(values, fit), fits[fit]->n_train, n_linear[fit], rounding);
     }
   });
   std::vector<bool> better;

@@ -11,7 +11,17 @@ namespace {
 enum Head : std::uint8_t { kScoreSum, kScoredFolds, kSmallFolds, kHeadRows };
 enum ClassSum : std::uint8_t { kHits, kMembers, kPredicted, kClassSums };
 /// Of the truth t and the prediction p, each less the baseline.
-enum NumberSum : std::uint8_t { kRows, kT, kP, kTT, kPP, kTP, kSquaredError, kAbsoluteError, kNumberSums };
+enum NumberSum : std::uint8_t {
+  kRows,
+  kT,
+  kP,
+  kTT,
+  kPP,
+  kTP,
+  kSquaredError,
+  kAbsoluteError,
+  kNumberSums
+};
 
 constexpr Index kFewestRows = 5;
 
@@ -59,7 +69,8 @@ RowVector number_scores(Metric metric, const Matrix& tallies, bool pooled) {
     return (centered > 1e-14 * sum(squares)).select(centered, kNaN);
   };
   if (metric == Metric::r2) {
-    return mean_where_defined(1 - sum(kSquaredError) / (pooled ? Table(sum(kTT)) : spread(kTT, kT)));
+    return mean_where_defined(1 -
+                              sum(kSquaredError) / (pooled ? Table(sum(kTT)) : spread(kTT, kT)));
   }
   const Table covariance = sum(kTP) - sum(kT) * sum(kP) / sum(kRows);
   return mean_where_defined(covariance / (spread(kTT, kT).sqrt() * spread(kPP, kP).sqrt()));
@@ -75,7 +86,8 @@ Matrix class_tally(Metric metric, const FoldOutcome& outcome) {
   set_sum(tallies, kMembers, kClassSums, column_sums(members));
   set_sum(tallies, kPredicted, kClassSums, column_sums(shares));
   tallies.row(kScoreSum) = class_scores(metric, tallies, truth.n_classes);
-  tallies.row(kSmallFolds) = (sum_of(tallies, kMembers, kClassSums) == 0).colwise().any().cast<double>();
+  tallies.row(kSmallFolds) =
+      (sum_of(tallies, kMembers, kClassSums) == 0).colwise().any().cast<double>();
   return tallies;
 }
 
@@ -109,8 +121,8 @@ Matrix number_tally(Metric metric, const FoldOutcome& outcome) {
 }  // namespace
 
 const char* name_of(Metric metric) {
-  constexpr std::array kNames{"balanced_accuracy", "accuracy", "roc_auc", "f1", "pairwise_accuracy",
-                              "correlation",       "r2",       "mean_absolute_error"};
+  constexpr std::array kNames{"balanced_accuracy", "accuracy",    "roc_auc", "f1",
+                              "pairwise_accuracy", "correlation", "r2",      "mean_absolute_error"};
   return kNames[static_cast<std::size_t>(metric)];
 }
 
@@ -148,7 +160,8 @@ RowVector scores(Metric metric, const Matrix& tallies, Index n_classes) {
   if (tallies.row(kSmallFolds).sum() == 0) {
     return means;
   }
-  return (tallies.row(kSmallFolds).array() > 0).select(pooled_scores(metric, tallies, n_classes), means);
+  return (tallies.row(kSmallFolds).array() > 0)
+      .select(pooled_scores(metric, tallies, n_classes), means);
 }
 
 bool is_pooled(const Matrix& tallies) { return tallies(kSmallFolds, 0) > 0; }

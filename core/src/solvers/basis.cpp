@@ -18,7 +18,8 @@ std::vector<double> spline_knots(const Vector& values) {
     const auto below = partly_sorted.begin() + static_cast<Index>(position);
     std::nth_element(unsorted, below, partly_sorted.end());
     unsorted = below;
-    const double above = values.size() > 1 ? *std::min_element(below + 1, partly_sorted.end()) : *below;
+    const double above =
+        values.size() > 1 ? *std::min_element(below + 1, partly_sorted.end()) : *below;
     const double knot = *below + (position - std::floor(position)) * (above - *below);
     if (knots.empty() || knot > knots.back()) {
       knots.push_back(knot);

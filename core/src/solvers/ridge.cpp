@@ -55,7 +55,8 @@ RowVector RidgePath::leave_one_out_error(MatrixView targets, const Matrix& rotat
   const Spectrum& spectrum = space_->spectrum();
   const bool dual = space_->is_dual();
   const Matrix& train =
-      dual ? spectrum.vectors : train_.get([&] { return product(space_->train(), spectrum.vectors); });
+      dual ? spectrum.vectors
+           : train_.get([&] { return product(space_->train(), spectrum.vectors); });
   const Vector shares = dual ? spectrum.values.cwiseProduct(gains(penalty)) : gains(penalty);
   Matrix residuals = product(train, shares.asDiagonal() * rotated);
   for (Index i = 0; i < train.rows(); ++i) {
@@ -72,7 +73,8 @@ RowVector RidgePath::generalized_error(const RowVector& squares, const Matrix& r
   if (space_->is_dual()) {
     explained *= values;
   }
-  const RowVector residual = squares - column_dots(explained.matrix().asDiagonal() * rotated, rotated);
+  const RowVector residual =
+      squares - column_dots(explained.matrix().asDiagonal() * rotated, rotated);
   const double free = 1 - (degrees_of_freedom(penalty) + 1) / real(space_->n_train());
   return residual / (free * free);
 }

@@ -16,16 +16,19 @@ constexpr int kMostIterations = 100;
 /// The duality gap, as a share of the objective.
 constexpr double kTolerance = 1e-9;
 
-/// A point, or a step between two. mu is kept although it is cost − alpha, for its digits near zero.
+/// A point, or a step between two. mu is kept although it is cost − alpha, for its digits near
+/// zero.
 struct Point {
   Vector v;
   Array alpha, mu, excess, loss;
+  Array margins;  ///< A·v
 
   [[nodiscard]] double gap() const { return (alpha * excess + mu * loss).sum(); }
 
   [[nodiscard]] Point moved(const Point& step, double length) const {
-    return {v + length * step.v, alpha + length * step.alpha, mu + length * step.mu,
-            excess + length * step.excess, loss + length * step.loss};
+    return {v + length * step.v,       alpha + length * step.alpha,
+            mu + length * step.mu,     excess + length * step.excess,
+            loss + length * step.loss, margins + length * step.margins};
   }
 };
 
@@ -40,12 +43,13 @@ Vector transposed_times(const Matrix& a, const Array& values) {
 /// Newton's equations at one point, reduced to (diag(1, ..., 1, 0) + Aᵀ·diag(theta)·A)·Δv = ....
 class NewtonSystem {
  public:
-  NewtonSystem(const Matrix& a, const Point& at, const Array& margins)
+  NewtonSystem(const Matrix& a, const Point& at)
       : a_(a),
         at_(at),
-        inverse_{{}, at.alpha.inverse(), at.mu.inverse(), at.excess.inverse(), at.loss.inverse()},
+        inverse_{{}, at.alpha.inverse(), at.mu.inverse(), at.excess.inverse(), at.loss.inverse(),
+                 {}},
         theta_((at.excess * inverse_.alpha + at.loss * inverse_.mu).inverse()),
-        shortfall_(1 + at.excess - at.loss - margins),
+        shortfall_(1 + at.excess - at.loss - at.margins),
         factor_(normal_matrix()) {}
 
   [[nodiscard]] bool solvable() const { return factor_.succeeded(); }
@@ -58,7 +62,8 @@ class NewtonSystem {
     right.head(right.size() - 1) -= at_.v.head(right.size() - 1);
     Point step;
     step.v = factor_.solve(right).col(0);
-    step.alpha = pushed - theta_ * times(a_, step.v);
+    step.margins = times(a_, step.v);
+    step.alpha = pushed - theta_ * step.margins;
     step.mu = -step.alpha;
     step.excess = (alpha_change - at_.excess * step.alpha) * inverse_.alpha;
     step.loss = (mu_change - at_.loss * step.mu) * inverse_.mu;
@@ -123,7 +128,8 @@ SvmSolution solve_svm_primal(MatrixView rows, const Array& costs) {
   a.leftCols(p) = costs.sign().matrix().asDiagonal() * rows;
   a.col(p) = costs.sign();
   const Array half = costs.abs() / 2;
-  Point point{Vector::Zero(p + 1), half, half, Array::Ones(n), Array::Constant(n, 2)};
+  Point point{Vector::Zero(p + 1),   half,          half, Array::Ones(n),
+              Array::Constant(n, 2), Array::Zero(n)};
 
   for (int iteration = 0; iteration < kMostIterations; ++iteration) {
     const double gap = point.gap();
@@ -131,7 +137,7 @@ SvmSolution solve_svm_primal(MatrixView rows, const Array& costs) {
     if (gap <= kTolerance * objective) {
       break;
     }
-    const NewtonSystem system(a, point, times(a, point.v));
+    const NewtonSystem system(a, point);
     if (!system.solvable()) {
       break;
     }
@@ -144,7 +150,7 @@ SvmSolution solve_svm_primal(MatrixView rows, const Array& costs) {
                                    aim - mu_products - probe.mu * probe.loss);
     point = point.moved(step, system.length(step, 0.995));
   }
-  const Array crossings = costs.sign() * (1 - times(a, point.v)) + point.v(p);
+  const Array crossings = costs.sign() * (1 - point.margins) + point.v(p);
   return {.coefficients = point.v.head(p), .intercept = best_intercept(crossings, costs)};
 }
 

@@ -28,6 +28,7 @@ _TO_PYTHON = {
     ".": str.maketrans("−", "-", "," + _GROUPING),
     ",": str.maketrans("−,", "-.", "." + _GROUPING),
 }
+_NOT_PLAIN = re.compile(r"[^-+.0-9eE]")
 # A number with anything people put around one: brackets, a trailing minus, a unit.
 _NUMBER_LIKE = re.compile(rf"[(<>~]?[-+−]?\d[\d.,{_GROUPING}]*(?:[eE][-+]?\d+)?[-)]?\D{{0,6}}")
 
@@ -46,16 +47,30 @@ def parse_columns(columns: Sequence[Sequence[str]]) -> list[NDArray[Any]]:
     "1,234" and "1.234" follow the decimal mark that other cells prove. Where nothing does, a point
     is decimal and a column with commas stays text, which `refuse_misread_numbers` reports on use.
     """
-    marks = [_possible_marks(cells) for cells in columns]
+    plain = [_plain_numbers(cells) for cells in columns]
+    marks = [_possible_marks(c) if n is None else "." for c, n in zip(columns, plain, strict=True)]
     proven = {possible for possible in marks if len(possible) == 1}
     parsed = []
-    for cells, possible in zip(columns, marks, strict=True):
+    for cells, possible, numbers in zip(columns, marks, plain, strict=True):
+        if numbers is not None:
+            parsed.append(numbers)
+            continue
         if len(possible) == 2 and len(proven) == 1:
             (possible,) = proven
         elif len(possible) == 2:
             possible = "" if "," in "".join(cells) else "."
         parsed.append(_numbers(cells, possible) if possible else _labels(cells))
     return parsed
+
+
+def _plain_numbers(cells: Sequence[str]) -> NDArray[np.float64] | None:
+    """Read a column of fractions as programs write them, which is far quicker than the rest."""
+    if _NOT_PLAIN.search("".join(cells)) or all(map(_NUMBER[","].fullmatch, cells)):
+        return None
+    try:
+        return np.array(cells, dtype=np.float64)
+    except ValueError:
+        return None
 
 
 def _possible_marks(cells: Sequence[str]) -> str:

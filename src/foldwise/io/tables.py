@@ -99,11 +99,14 @@ def _separator(lines: list[str], file: Path) -> str:
 
 
 def _tidy(rows: list[_Row]) -> list[_Row]:
-    tidied = (
-        _Row(line, [unicodedata.normalize("NFC", cell).strip() for cell in cells])
-        for line, cells in rows
-    )
+    tidied = (_Row(line, _stripped(cells)) for line, cells in rows)
     return [row for row in tidied if any(row.cells)]
+
+
+def _stripped(cells: list[str]) -> list[str]:
+    if not "".join(cells).isascii():
+        cells = [unicodedata.normalize("NFC", cell) for cell in cells]
+    return list(map(str.strip, cells))
 
 
 def _split_header(rows: list[_Row], file: Path) -> tuple[list[str] | None, list[_Row]]:

@@ -73,17 +73,15 @@ def _draw_confusion(axes: Axes, counts: xr.DataArray) -> None:
         return
     labels = [str(label)[:20] for label in counts["true"].to_numpy()]
     few = len(labels) <= 4
-    slant = (
-        {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-        if len("".join(labels)) > 24
-        else {}
-    )
-    axes.set_xticks(range(len(labels)), labels, parse_math=False, **slant)
+    axes.set_xticks(range(len(labels)), labels, parse_math=False)
+    if len("".join(labels)) > 24:
+        for text in axes.get_xticklabels():
+            text.set(rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(range(len(labels)), labels, parse_math=False)
     for (row, column), share in np.ndenumerate(shares):
         if few or row == column:
             color = "white" if share > 0.55 else "black"
-            text = f"{share:.2f}".removeprefix("0") if share == share else ""
+            shown = f"{share:.2f}".removeprefix("0") if share == share else ""
             axes.text(
-                column, row, text, ha="center", va="center", color=color, size=10 if few else 7
+                column, row, shown, ha="center", va="center", color=color, size=10 if few else 7
             )

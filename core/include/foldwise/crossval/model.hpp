@@ -56,7 +56,8 @@ struct ModelTraits {
   Task task = Task::classification;
   /// Several settings are tuned in inner folds.
   Index n_settings = 1;
-  /// Where rows are independent and nothing else is learned from them, a closed form serves instead.
+  /// Where rows are independent and nothing else is learned from them, a closed form serves
+  /// instead.
   bool tunes_itself = false;
   /// On wide data it reads only `FoldFeatures::gram`, which folds can then compute together.
   bool takes_gram = true;
@@ -73,7 +74,8 @@ class Model {
   [[nodiscard]] virtual ModelTraits traits() const = 0;
 
   /// The result may refer to this model and to `features`.
-  [[nodiscard]] virtual std::unique_ptr<PreparedModel> prepare(const FoldFeatures& features) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<PreparedModel> prepare(
+      const FoldFeatures& features) const = 0;
 };
 
 }  // namespace foldwise

@@ -30,7 +30,8 @@ class Pipeline {
   [[nodiscard]] FoldTargets targets(const Targets& all) const;
 
   /// The test rows' outputs for each setting. A class that is absent from the training rows loses.
-  [[nodiscard]] std::vector<Matrix> predict(const FoldTargets& targets, const Indices& settings) const;
+  [[nodiscard]] std::vector<Matrix> predict(const FoldTargets& targets,
+                                            const Indices& settings) const;
 
   [[nodiscard]] Matrix leave_one_out_errors(const FoldTargets& targets) const;
 

@@ -23,9 +23,9 @@ struct Preprocessing {
 
 /// Every decision of a run. With the features and the model, it determines the result.
 struct Plan {
-  Study study;  ///< complete
-  Indices rows;  ///< the row of the features for each of the study's
-  Indices columns;  ///< the features that are present
+  Study study;                         ///< complete
+  Indices rows;                        ///< the row of the features for each of the study's
+  Indices columns;                     ///< the features that are present
   std::vector<Indices> neighborhoods;  ///< the sets of features that are decoded together
   Cleaning cleaning;
   Preprocessing preprocessing;

@@ -9,7 +9,8 @@ namespace foldwise {
 /// good settings wins.
 class TunedPipeline {
  public:
-  TunedPipeline(const Job& job, const FoldSetup& setup, const std::vector<FoldSetup>& inner, Columns columns);
+  TunedPipeline(const Job& job, const FoldSetup& setup, const std::vector<FoldSetup>& inner,
+                Columns columns);
 
   struct Prediction {
     FoldOutcome outcome;

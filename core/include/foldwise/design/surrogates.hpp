@@ -13,7 +13,8 @@ Indices shift_runs(const std::vector<Indices>& runs, const Indices& shifts, Inde
 Indices random_shifts(const std::vector<Indices>& runs, Random& random);
 
 /// Reorders each run's values to follow a new time course with the same spectrum and the same
-/// dependence on the confounds: the model's mean, plus its noise with each cosine's sign drawn anew.
+/// dependence on the confounds: the model's mean, plus its noise with each cosine's sign drawn
+/// anew.
 ///
 /// A circular shift would join the two ends of a slow target in a step, which no real one has.
 /// The result has n_rows entries for each target. All targets get the same signs.

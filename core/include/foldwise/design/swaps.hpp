@@ -13,8 +13,8 @@ Indices shuffle_within(const std::vector<Indices>& strata, Index n_units, Random
 
 /// Fifty sweeps of the conditional permutation sampler (Berrett, Wang, Barber and Samworth 2020)
 /// from `start`. A sweep pairs the units and swaps each pair with the odds that the density gives.
-Indices sweep_within(const std::vector<Indices>& strata, const TargetDensity& density, Indices start,
-                     Random& random);
+Indices sweep_within(const std::vector<Indices>& strata, const TargetDensity& density,
+                     Indices start, Random& random);
 
 /// For two classes, the distribution that those sweeps approach can be drawn from directly (Chen,
 /// Dempster and Liu 1994). Entry (i, k) is the chance that unit i gets class 1, if k of the units

@@ -41,6 +41,7 @@ struct Targets {
 };
 
 /// Writes the outputs of the chosen relabellings into those of a batch of `n_relabelings`.
-void set_relabelings(Matrix& batch, const Indices& chosen, Index n_relabelings, const Matrix& outputs);
+void set_relabelings(Matrix& batch, const Indices& chosen, Index n_relabelings,
+                     const Matrix& outputs);
 
 }  // namespace foldwise

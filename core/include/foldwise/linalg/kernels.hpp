@@ -15,7 +15,8 @@ struct Tile {
   std::ptrdiff_t stride;
 };
 
-/// `add_weighted_gram` takes rows of exactly this many values, and this many spare rows and columns.
+/// `add_weighted_gram` takes rows of exactly this many values, and this many spare rows and
+/// columns.
 inline constexpr std::ptrdiff_t kGramWidth = 128;
 inline constexpr std::ptrdiff_t kGramPadding = 4;
 
@@ -42,7 +43,7 @@ struct Kernels {
   void (*shift_floats)(const float* values, const double* shift, double* out, std::ptrdiff_t count);
 
   /// coefficients += basisᵀ·X and squares += the column sums of X², where row i of X is row rows[i]
-  /// of `values`.
+  /// of `values`. `squares` may be null.
   void (*project)(Tile<const double> values, const std::ptrdiff_t* rows, Tile<const double> basis,
                   Tile<double> coefficients, double* squares);
 
@@ -50,6 +51,9 @@ struct Kernels {
   /// Unlike the BLAS, it reads X where it lies, which pays when many weights share one X.
   void (*add_weighted_gram)(const double* rows, std::ptrdiff_t n_rows, const double* weights,
                             Tile<double> sums);
+
+  /// sums += few·manyᵀ, reading each row of `many` once and where it lies.
+  void (*add_inner_products)(Tile<const double> few, Tile<const double> many, Tile<double> sums);
 
   /// values = (values − basis·coefficients)·diag(factors)
   void (*subtract)(Tile<double> values, Tile<const double> basis, Tile<const double> coefficients,

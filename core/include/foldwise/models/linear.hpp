@@ -13,7 +13,8 @@ class PreparedLinear : public PreparedModel {
  public:
   explicit PreparedLinear(const FoldFeatures& features);
 
-  [[nodiscard]] std::vector<Matrix> predict(const Targets& train, const Indices& settings) const override;
+  [[nodiscard]] std::vector<Matrix> predict(const Targets& train,
+                                            const Indices& settings) const override;
   [[nodiscard]] FittedModel fit(const Targets& train, Index setting) const override;
 
  protected:

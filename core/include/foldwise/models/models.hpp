@@ -45,7 +45,8 @@ Matrix outputs_of(const KernelFit& fit, MatrixView rows);
 Matrix outputs_of(const GaussianFit& fit, MatrixView rows);
 
 /// From outputs for the pairs (0, 1), (0, 2), ..., (1, 2), ..., each positive for its second class,
-/// to each class's wins, plus under a third of a win for its margins. Two classes keep their output.
+/// to each class's wins, plus under a third of a win for its margins. Two classes keep their
+/// output.
 Matrix pairwise_votes(const Matrix& pair_outputs, Index n_classes);
 
 }  // namespace foldwise

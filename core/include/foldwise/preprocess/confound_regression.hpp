@@ -22,11 +22,13 @@ struct ConfoundFit {
 
 /// The regression for the given rows of the features. `confounds` has one row for each of them.
 /// It has splines unless the model is linear.
-ConfoundFit fit_confounds(Indices rows, Index n_train, const Confounds& confounds, ConfoundModel model);
+ConfoundFit fit_confounds(Indices rows, Index n_train, const Confounds& confounds,
+                          ConfoundModel model);
 
 /// Lets each fit keep its splines only if they lower the mean over features of
 /// log(residual sum of squares) − 2·log(n − columns), in its training rows.
-void drop_needless_splines(const Features& features, Columns columns, std::span<ConfoundFit* const> fits);
+void drop_needless_splines(const Features& features, Columns columns,
+                           std::span<ConfoundFit* const> fits);
 
 /// The same regression in a form that applies to rows that were not known when it was learned.
 struct ConfoundRegression {
@@ -36,8 +38,8 @@ struct ConfoundRegression {
   RowVector kept;  ///< 0 for a feature that the confounds explain entirely, else 1
 };
 
-ConfoundRegression learn_confound_regression(const FeatureView& features, const Confounds& confounds,
-                                             ConfoundModel model);
+ConfoundRegression learn_confound_regression(const FeatureView& features,
+                                             const Confounds& confounds, ConfoundModel model);
 
 Matrix remove_confounds(const ConfoundRegression& regression, const FeatureView& features,
                         MatrixView confounds);

@@ -9,7 +9,7 @@ namespace foldwise {
 /// The inner products of a fold's preprocessed rows.
 struct FoldGram {
   Matrix products;
-  Vector test_norms;  ///< ‖z‖² of each test row
+  Vector test_norms;    ///< ‖z‖² of each test row
   Index n_varying = 0;  ///< features that vary in the training rows
 };
 
@@ -74,12 +74,13 @@ class FoldFeatures {
 class ResidualFeatures final : public FoldFeatures {
  public:
   ResidualFeatures(const Features& features, const RowFit& fit, Columns columns, bool standardize,
- const FoldGram* known_gram = nullptr)
+                   const FoldGram* known_gram = nullptr)
       : FoldFeatures(std::ssize(fit.rows), fit.n_train, std::ssize(columns)),
         features_(features),
         fit_(fit),
         columns_(columns),
-        standardize_(standardize), known_gram_(known_gram) {}
+        standardize_(standardize),
+        known_gram_(known_gram) {}
 
   Scaling read(Index first, MatrixSpan out) const override;
   [[nodiscard]] bool is_only_centered() const override {

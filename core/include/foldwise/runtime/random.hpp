@@ -8,7 +8,14 @@
 namespace foldwise {
 
 /// What a random stream is for. Streams of different purposes are independent.
-enum class Stream : std::uint8_t { folds, inner_folds, relabeling, pseudo_trials, checks, simulation };
+enum class Stream : std::uint8_t {
+  folds,
+  inner_folds,
+  relabeling,
+  pseudo_trials,
+  checks,
+  simulation
+};
 
 /// The SplitMix64 generator (Steele, Lea and Flood 2014). A stream is named by its task, never by
 /// its thread, and gives the same numbers with every standard library.

@@ -19,8 +19,9 @@ enum class Metric : std::uint8_t {
   mean_absolute_error,
 };
 
-inline constexpr std::array kMetrics{Metric::balanced_accuracy, Metric::accuracy, Metric::roc_auc, Metric::f1,
- Metric::pairwise_accuracy, Metric::correlation, Metric::r2, Metric::mean_absolute_error};
+inline constexpr std::array kMetrics{
+    Metric::balanced_accuracy, Metric::accuracy,    Metric::roc_auc, Metric::f1,
+    Metric::pairwise_accuracy, Metric::correlation, Metric::r2,      Metric::mean_absolute_error};
 
 const char* name_of(Metric metric);
 Task task_of(Metric metric);

@@ -11,19 +11,22 @@ namespace foldwise {
 /// sigmoid of one output for two classes, else a softmax of one output per class.
 ///
 /// The method is L-BFGS. Its first guess at the Hessian is c·ZᵀZ + penalty·I, with c near the rows'
-/// mean curvature. That needs no labels, so all calls to `solve` share its factorisations.
+/// mean curvature. That needs no labels, so all calls to `solve` share its factorisations. Where
+/// they are dear and few calls share them, a multiple of the identity is tried first.
 class LogisticSolver {
  public:
   LogisticSolver(const RowSpace& space, double penalty) : space_(&space), penalty_(penalty) {}
 
-  [[nodiscard]] LinearSolution solve(const Indices& labels, Index n_classes,
-                                     const Array& weights) const;
+  /// `n_alike` is the number of calls that this is one of.
+  [[nodiscard]] LinearSolution solve(const Indices& labels, Index n_classes, const Array& weights,
+                                     Index n_alike = 1) const;
 
  private:
-  [[nodiscard]] Matrix precondition(const Matrix& gradient, double curvature) const;
+  class Search;
 
   const RowSpace* space_;
   double penalty_;
+  Lazy<double> mean_square_;
   std::array<Lazy<std::unique_ptr<RidgeSystem>>, 12> ladder_;
 };
 

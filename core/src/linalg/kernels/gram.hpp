@@ -37,31 +37,63 @@ void add_totals(double* to, const Lanes (&packs)[kTileColumns]) {
 #endif
 }
 
-void add_tile(const double* rows, const double* weighted, double* sums, Size sums_stride) {
-  Lanes totals[kTileRows][kTileColumns] = {};
+/// sums(r, c) += ⟨rows(r), others(c)⟩ over whole packs, for `Rows` rows and four others.
+template <Size Rows>
+[[gnu::always_inline]] inline void add_tile(Tile<const double> rows, Tile<const double> others,
+                                            Tile<double> sums) {
+  Lanes totals[Rows][kTileColumns] = {};
 #pragma GCC unroll 2
-  for (Size k = 0; k < kGramWidth; k += kLanes) {
-    Lanes own[kTileRows];
-    for (Size r = 0; r < kTileRows; ++r) {
-      own[r] = load<Lanes>(rows + r * kGramWidth + k);
+  for (Size k = 0; k + kLanes <= rows.n_columns; k += kLanes) {
+    Lanes own[Rows];
+    for (Size r = 0; r < Rows; ++r) {
+      own[r] = load<Lanes>(rows.data + r * rows.stride + k);
     }
     for (Size c = 0; c < kTileColumns; ++c) {
-      const auto other = load<Lanes>(weighted + c * kGramWidth + k);
-      for (Size r = 0; r < kTileRows; ++r) {
+      const auto other = load<Lanes>(others.data + c * others.stride + k);
+      for (Size r = 0; r < Rows; ++r) {
         totals[r][c] += own[r] * other;
       }
     }
   }
 #pragma GCC unroll 3
-  for (Size r = 0; r < kTileRows; ++r) {
-    add_totals(sums + r * sums_stride, totals[r]);
+  for (Size r = 0; r < Rows; ++r) {
+    add_totals(sums.data + r * sums.stride, totals[r]);
+  }
+}
+
+void add_inner_products(Tile<const double> few, Tile<const double> many, Tile<double> sums) {
+  const Size packed = few.n_columns / kLanes * kLanes;
+  const Size tiled = many.n_rows / kTileColumns * kTileColumns;
+  for (Size j = 0; j < tiled; j += kTileColumns) {
+    for (Size i = 0; i < few.n_rows; i += kTileRows) {
+      switch (few.n_rows - i) {
+        case 1:
+          add_tile<1>(from(few, i, 0), from(many, j, 0), from(sums, i, j));
+          break;
+        case 2:
+          add_tile<2>(from(few, i, 0), from(many, j, 0), from(sums, i, j));
+          break;
+        default:
+          add_tile<kTileRows>(from(few, i, 0), from(many, j, 0), from(sums, i, j));
+      }
+    }
+  }
+  for (Size j = packed < few.n_columns ? 0 : tiled; j < many.n_rows; ++j) {
+    for (Size i = 0; i < few.n_rows; ++i) {
+      double rest = 0;
+      for (Size k = j < tiled ? packed : 0; k < few.n_columns; ++k) {
+        rest += few.data[i * few.stride + k] * many.data[j * many.stride + k];
+      }
+      sums.data[i * sums.stride + j] += rest;
+    }
   }
 }
 
 void add_weighted_gram(const double* rows, Size n_rows, const double* weights, Tile<double> sums) {
   alignas(64) double weighted[kHeldRows * kGramWidth];
   for (Size first = 0; first < n_rows; first += kHeldRows) {
-    const Size count = smaller(kHeldRows, (n_rows - first + kTileColumns - 1) / kTileColumns * kTileColumns);
+    const Size count =
+        smaller(kHeldRows, (n_rows - first + kTileColumns - 1) / kTileColumns * kTileColumns);
     for (Size r = 0; r < count; ++r) {
       for (Size k = 0; k < kGramWidth; ++k) {
         weighted[r * kGramWidth + k] = rows[(first + r) * kGramWidth + k] * weights[k];
@@ -70,8 +102,9 @@ void add_weighted_gram(const double* rows, Size n_rows, const double* weights, T
     for (Size i = first; i < n_rows; i += kTileRows) {
       const Size end = smaller(count, i + kTileRows - first);
       for (Size j = 0; j < end; j += kTileColumns) {
-        add_tile(rows + i * kGramWidth, weighted + j * kGramWidth,
-                 sums.data + i * sums.stride + first + j, sums.stride);
+        add_tile<kTileRows>({rows + i * kGramWidth, kTileRows, kGramWidth, kGramWidth},
+                            {weighted + j * kGramWidth, kTileColumns, kGramWidth, kGramWidth},
+                            from(sums, i, first + j));
       }
     }
   }

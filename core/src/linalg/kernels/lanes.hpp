@@ -27,7 +27,19 @@ using LaneBits = std::int64_t __attribute__((vector_size(kLanes * sizeof(double)
 template <class Pack>
 constexpr Size kWidth = sizeof(Pack) / sizeof(double);
 
+template <Size Value>
+struct Constant {
+  static constexpr Size kValue = Value;
+};
+
 constexpr double kHuge = __builtin_inf();
+
+/// The tile from the given entry on.
+template <class Value>
+Tile<Value> from(Tile<Value> tile, Size row, Size column) {
+  tile.data += row * tile.stride + column;
+  return tile;
+}
 
 template <class Pack>
 Pack load(const double* from) {

@@ -16,31 +16,40 @@ void shift_values(const Value* __restrict values, const double* __restrict shift
 /// Basis columns whose coefficients fit in the registers beside two packs of values.
 constexpr Size kMostTerms = 5;
 
-template <Size Value>
-struct Constant {
-  static constexpr Size kValue = Value;
-};
-
 /// Calls run(Constant<count>, first) for consecutive bands of the basis columns.
 template <class Run>
 void for_each_band(Size n_terms, const Run& run) {
   for (Size first = 0; first < n_terms; first += kMostTerms) {
     switch (n_terms - first) {
-      case 1: run(Constant<1>(), first); break;
-      case 2: run(Constant<2>(), first); break;
-      case 3: run(Constant<3>(), first); break;
-      case 4: run(Constant<4>(), first); break;
-      default: run(Constant<kMostTerms>(), first);
+      case 1:
+        run(Constant<1>(), first);
+        break;
+      case 2:
+        run(Constant<2>(), first);
+        break;
+      case 3:
+        run(Constant<3>(), first);
+        break;
+      case 4:
+        run(Constant<4>(), first);
+        break;
+      default:
+        run(Constant<kMostTerms>(), first);
     }
   }
 }
 
-/// Calls run(pack, Constant<packs>, column) for strips that cover the columns.
-template <class Run>
+/// Calls run(pack, Constant<packs>, column) for strips that cover the columns. With fewer terms,
+/// a strip must be wider to keep enough sums in flight.
+template <Size Terms, class Run>
 void for_each_strip(Size n_columns, const Run& run) {
+  constexpr Size kPacks = Terms <= 2 ? 4 : 2;
   Size column = 0;
-  for (; column + 2 * kLanes <= n_columns; column += 2 * kLanes) {
-    run(Lanes{}, Constant<2>(), column);
+  for (; column + kPacks * kLanes <= n_columns; column += kPacks * kLanes) {
+    run(Lanes{}, Constant<kPacks>(), column);
+  }
+  for (; column + kLanes <= n_columns; column += kLanes) {
+    run(Lanes{}, Constant<1>(), column);
   }
   for (; column < n_columns; ++column) {
     run(0.0, Constant<1>(), column);
@@ -48,12 +57,12 @@ void for_each_strip(Size n_columns, const Run& run) {
 }
 
 template <class Pack, Size Packs, Size Terms, bool WithSquares>
-void project_strip(Tile<const double> values, const Size* rows, Tile<const double> basis, Tile<double> coefficients,
-                   double* squares) {
+void project_strip(Tile<const double> values, const Size* rows, Tile<const double> basis,
+                   Tile<double> coefficients, double* squares) {
   Pack sums[Terms][Packs];
   Pack square_sums[Packs];
   for (Size v = 0; v < Packs; ++v) {
-    square_sums[v] = load<Pack>(squares + v * kWidth<Pack>);
+    square_sums[v] = WithSquares ? load<Pack>(squares + v * kWidth<Pack>) : Pack{};
     for (Size k = 0; k < Terms; ++k) {
       sums[k][v] = load<Pack>(coefficients.data + k * coefficients.stride + v * kWidth<Pack>);
     }
@@ -75,7 +84,9 @@ void project_strip(Tile<const double> values, const Size* rows, Tile<const doubl
     }
   }
   for (Size v = 0; v < Packs; ++v) {
-    store(squares + v * kWidth<Pack>, square_sums[v]);
+    if constexpr (WithSquares) {
+      store(squares + v * kWidth<Pack>, square_sums[v]);
+    }
     for (Size k = 0; k < Terms; ++k) {
       store(coefficients.data + k * coefficients.stride + v * kWidth<Pack>, sums[k][v]);
     }
@@ -108,20 +119,16 @@ void subtract_strip(Tile<double> values, Tile<const double> basis, Tile<const do
   }
 }
 
-template <class Value>
-Tile<Value> from(Tile<Value> tile, Size row, Size column) {
-  tile.data += row * tile.stride + column;
-  return tile;
-}
-
-void project(Tile<const double> values, const Size* rows, Tile<const double> basis, Tile<double> coefficients,
-             double* squares) {
+void project(Tile<const double> values, const Size* rows, Tile<const double> basis,
+             Tile<double> coefficients, double* squares) {
   for_each_band(basis.n_columns, [&]<class Terms>(Terms, Size first) {
-    for_each_strip(values.n_columns, [&]<class Pack, class Packs>(Pack, Packs, Size column) {
-      const auto strip = first == 0 ? project_strip<Pack, Packs::kValue, Terms::kValue, true>
-                                    : project_strip<Pack, Packs::kValue, Terms::kValue, false>;
+    for_each_strip<Terms::kValue>(values.n_columns, [&]<class Pack, class Packs>(Pack, Packs,
+                                                                                 Size column) {
+      const bool with_squares = first == 0 && squares != nullptr;
+      const auto strip = with_squares ? project_strip<Pack, Packs::kValue, Terms::kValue, true>
+                                      : project_strip<Pack, Packs::kValue, Terms::kValue, false>;
       strip(from(values, 0, column), rows, from(basis, 0, first), from(coefficients, first, column),
-            squares + column);
+            with_squares ? squares + column : nullptr);
     });
   });
 }
@@ -130,12 +137,13 @@ void subtract(Tile<double> values, Tile<const double> basis, Tile<const double> 
               const double* factors) {
   for_each_band(basis.n_columns, [&]<class Terms>(Terms, Size first) {
     const bool last = first + Terms::kValue == basis.n_columns;
-    for_each_strip(values.n_columns, [&]<class Pack, class Packs>(Pack, Packs, Size column) {
-      const auto strip = last ? subtract_strip<Pack, Packs::kValue, Terms::kValue, true>
-                              : subtract_strip<Pack, Packs::kValue, Terms::kValue, false>;
-      strip(from(values, 0, column), from(basis, 0, first), from(coefficients, first, column),
-            factors + column);
-    });
+    for_each_strip<Terms::kValue>(
+        values.n_columns, [&]<class Pack, class Packs>(Pack, Packs, Size column) {
+          const auto strip = last ? subtract_strip<Pack, Packs::kValue, Terms::kValue, true>
+                                  : subtract_strip<Pack, Packs::kValue, Terms::kValue, false>;
+          strip(from(values, 0, column), from(basis, 0, first), from(coefficients, first, column),
+                factors + column);
+        });
   });
 }
 

@@ -12,6 +12,7 @@ extern const Kernels kKernels = {
     .shift_floats = shift_values<float>,
     .project = project,
     .add_weighted_gram = add_weighted_gram,
+    .add_inner_products = add_inner_products,
     .subtract = subtract,
     .exponentiate = exponentiate,
     .svm_step = svm_step,

@@ -1,0 +1,68 @@
+# Everything is set up inside .venv and build. Python 3.11 or later and a C++20 compiler are needed.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+BUILD := build/dev
+export PATH := $(BIN):$(PATH)
+
+SOURCES = CMakeLists.txt $(shell find core bindings -type f)
+CPP_FILES = $(shell find core bindings examples -name '*.cpp' -o -name '*.hpp')
+CMEEL = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path('purelib'))")/cmeel.prefix
+# conda-forge's GoogleTest is in build/tools where the system has none.
+INSTALL = $(BIN)/pip install --quiet --no-build-isolation --editable '.[test]' -Cbuild-dir=$(BUILD) \
+	-Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON -Ccmake.define.FOLDWISE_USE_LAPACK=ON \
+	-Ccmake.define.GTest_ROOT=$(CURDIR)/build/tools
+
+.PHONY: demo test build lint format test-install benchmark calibration clean
+
+demo: build
+	$(BIN)/foldwise demo --out out/demo
+
+test: build/googletest build
+	$(BIN)/cmake -S . -B $(BUILD) -DFOLDWISE_BUILD_TESTS=ON > /dev/null
+	$(BIN)/cmake --build $(BUILD) --target foldwise_tests
+	$(BIN)/ctest --test-dir $(BUILD) --parallel --output-on-failure
+	$(BIN)/pytest -q
+
+build: .venv/installed
+
+.venv/tools: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet 'pip>=25.1'
+	$(BIN)/pip install --quiet --group build
+	touch $@
+
+.venv/installed: .venv/tools $(SOURCES)
+	$(INSTALL) -Ccmake.define.FOLDWISE_BUILD_TESTS=OFF
+	touch $@
+
+build/googletest:
+	sh tools/need-googletest.sh build/tools
+	mkdir -p build && touch $@
+
+# After `make test`, whose build has the compile commands. Needs clang-format and clang-tidy 22.
+lint:
+	$(BIN)/pip install --quiet --group lint
+	$(BIN)/ruff format --check .
+	$(BIN)/ruff check .
+	$(BIN)/mypy
+	clang-format --dry-run --Werror $(CPP_FILES)
+	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" \
+		clang-tidy --quiet -p $(BUILD)
+
+format:
+	$(BIN)/ruff format .
+	clang-format -i $(CPP_FILES)
+
+# WAYS may also have "git", which builds the last commit.
+WAYS ?= cmake wheel
+test-install: build
+	CMAKE_PREFIX_PATH=$(CMEEL) sh tools/test-install.sh $(BUILD) $(WAYS)
+
+benchmark: build
+	$(BIN)/python benchmarks/decoding.py
+
+calibration: build
+	$(BIN)/python benchmarks/calibration.py
+
+clean:
+	rm -rf .venv build dist
