@@ -83,7 +83,9 @@ SCENARIOS = {
     "blocks in runs, linear confound": Scenario(**_RUNS, link="linear"),
     "blocks in runs, saturating confound": Scenario(**_RUNS, **_SATURATING),
     "blocks in runs, U confound": Scenario(**_RUNS, link="u", shape="u"),
-    "blocks in runs, product of two confounds": Scenario(**_RUNS, link="product", shape="product"),
+    "blocks in runs, product of two confounds": Scenario(
+        **_RUNS, link="product", shape="product", effect=0.5
+    ),
     "named blocks, saturating confound": Scenario(**_RUNS, **_SATURATING, named_blocks=True),
     "slow target, saturating confound, runs": Scenario("number", **_RUNS, **_SATURATING),
 }

@@ -50,6 +50,14 @@ def test_a_fitted_ridge_gives_scikit_learns_predictions(shape):
     assert_close(predicted, twins.ridge(X[10:], y[10:], X[:10], 7))
 
 
+def test_an_ill_conditioned_wide_svm_reaches_the_optimum_of_its_tall_equivalent():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(80, 4)) * [1, 3, 30, 300], np.arange(80) % 2
+    wide = X @ np.linalg.qr(rng.normal(size=(200, 4)))[0].T
+    expected = fw.SVM(C=100).fit(X, y).decision_function(X)
+    assert_close(fw.SVM(C=100).fit(wide, y).decision_function(wide), expected, 1e-4)
+
+
 @pytest.mark.parametrize("fold", range(4))
 def test_the_confound_regressor_meets_the_golden_values(fold, request):
     golden = np.load(request.path.parent / "golden" / "confound_regressor.npz")

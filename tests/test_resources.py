@@ -43,7 +43,9 @@ def test_tall_data_forms_no_matrix_of_samples_by_samples(model):
 
 
 def test_ctrl_c_stops_a_long_run():
+    # The handler is set anew, because a shell makes its background jobs ignore the signal.
     script = (
+        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler);"
         "import numpy as np, foldwise as fw; X = np.random.default_rng(0).normal(size=(600, 20));"
         "fw.decode(X, np.arange(600) % 2, model='svm', n_permutations=10**7, progress=True)"
     )

@@ -23,6 +23,7 @@ std::string quoted_list(const std::vector<std::string>& names) {
 
 std::vector<Split> used_splits(const Plan& plan) {
   std::vector<Split> splits;
+  splits.reserve(plan.folds.splits.size());
   for (const Split& split : plan.folds.splits) {
     splits.push_back(restrict_to_uses(split, plan.study));
   }

@@ -60,10 +60,8 @@ LinearSolution solve_pairs(const Targets& train, double cost,
 }
 
 SvmSolution solve_with_kernel(MatrixView kernel, const Indices& rows, const Array& costs) {
-  const bool all = std::ssize(rows) == kernel.rows();
-  const Matrix part = all ? Matrix() : Matrix(kernel(rows, rows));
-  const MatrixView own = all ? kernel : MatrixView(part);
-  return solve_svm_dual([&](Index i) { return own.row(i).data(); }, own.diagonal(), costs);
+  return std::ssize(rows) == kernel.rows() ? solve_svm_kernel(kernel, costs)
+                                           : solve_svm_kernel(Matrix(kernel(rows, rows)), costs);
 }
 
 /// `pairwise_votes` for each relabelling of a batch.
@@ -198,10 +196,17 @@ class PreparedKernelSvm final : public PreparedModel {
                          if (whole_) {
                            return solve_with_kernel(train_rows(), rows, costs);
                          }
-                         GaussianKernelCache cache(take_rows(train_rows(), rows), gamma_);
-                         return solve_svm_dual([&](Index i) { return cache.row(i); },
-                                               Vector::Ones(costs.size()), costs);
+                         return solve_on_demand(rows, costs);
                        });
+  }
+
+  [[nodiscard]] SvmSolution solve_on_demand(const Indices& rows, const Array& costs) const {
+    GaussianKernelCache cache(take_rows(train_rows(), rows), gamma_);
+    if (auto solution = solve_svm_dual([&](Index i) { return cache.row(i); },
+                                       Vector::Ones(costs.size()), costs)) {
+      return *solution;
+    }
+    throw InputError("The support vector machine did not converge. Lower C.");
   }
 
   const FoldFeatures& features_;

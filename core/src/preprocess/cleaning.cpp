@@ -19,7 +19,7 @@ Indices times_in_runs(const Indices& runs) {
 }
 
 Features cleaned_features(const FeatureView& view, const Cleaning& cleaning, Columns columns) {
-  const Features raw(view);
+  Features raw(view);
   if (!cleaning.any()) {
     return raw;
   }

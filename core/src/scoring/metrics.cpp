@@ -41,8 +41,8 @@ void set_sum(Matrix& tallies, Index which, Index n_sums, const RowVector& values
 
 /// The mean of each column, over its entries that are not NaN.
 RowVector mean_where_defined(const Table& values) {
-  const Table defined = (values == values).cast<double>();
-  const Table zeroed = (values == values).select(values, 0);
+  const Table defined = (!values.isNaN()).cast<double>();
+  const Table zeroed = values.isNaN().select(0, values);
   return column_sums(zeroed.matrix()).cwiseQuotient(column_sums(defined.matrix()));
 }
 
@@ -142,8 +142,8 @@ Matrix tally(Metric metric, const FoldOutcome& outcome) {
                                                       : number_tally(metric, outcome);
   }
   const RowArray score = tallies.row(kScoreSum);
-  tallies.row(kScoredFolds) = (score == score).cast<double>();
-  tallies.row(kScoreSum) = (score == score).select(score, 0);
+  tallies.row(kScoredFolds) = (!score.isNaN()).cast<double>();
+  tallies.row(kScoreSum) = score.isNaN().select(0, score);
   return tallies;
 }
 

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "foldwise/linalg/factorizations.hpp"
 #include "foldwise/linalg/kernels.hpp"
-#include "foldwise/runtime/error.hpp"
+#include "foldwise/linalg/products.hpp"
 #include "foldwise/runtime/parallel.hpp"
 #include "foldwise/solvers/svm.hpp"
 
@@ -25,8 +26,8 @@ double intercept(const Array& gradient, const Array& cannot_rise, const Array& c
 
 }  // namespace
 
-SvmSolution solve_svm_dual(const KernelRow& kernel_row, const Vector& diagonal,
-                           const Array& costs) {
+std::optional<SvmSolution> solve_svm_dual(const KernelRow& kernel_row, const Vector& diagonal,
+                                          const Array& costs) {
   const Index n = costs.size();
   const Array upper = costs.max(0.0);
   const Array lower = costs.min(0.0);
@@ -44,7 +45,7 @@ SvmSolution solve_svm_dual(const KernelRow& kernel_row, const Vector& diagonal,
   const SvmState state{n, gradient.data(), diagonal.data(), cannot_rise.data(), cannot_fall.data()};
   const Kernels& simd = kernels();
 
-  const Index most_steps = std::max<Index>(20'000'000, 200 * n);
+  const Index most_steps = std::max<Index>(10'000, n * n);
   Index i = simd.svm_step(state, diagonal.data(), diagonal.data(), 0);
   for (Index steps = 1; i >= 0; ++steps) {
     const double* rising = kernel_row(i);
@@ -65,11 +66,23 @@ SvmSolution solve_svm_dual(const KernelRow& kernel_row, const Vector& diagonal,
       checkpoint();
     }
     if (steps == most_steps) {
-      throw InputError("The support vector machine did not converge in ", most_steps,
-                       " steps. Standardize the features, or lower C.");
+      return std::nullopt;
     }
   }
-  return {.coefficients = a, .intercept = intercept(gradient, cannot_rise, cannot_fall)};
+  return SvmSolution{.coefficients = a, .intercept = intercept(gradient, cannot_rise, cannot_fall)};
+}
+
+SvmSolution solve_svm_kernel(MatrixView kernel, const Array& costs) {
+  if (auto solution =
+          solve_svm_dual([&](Index i) { return kernel.row(i).data(); }, kernel.diagonal(), costs)) {
+    return *solution;
+  }
+  const auto [values, vectors] = positive_spectrum(kernel);
+  const Vector roots = values.cwiseSqrt();
+  SvmSolution solution = solve_svm_primal(vectors * roots.asDiagonal(), costs);
+  solution.coefficients =
+      product(vectors, Matrix(solution.coefficients.cwiseQuotient(roots))).col(0);
+  return solution;
 }
 
 }  // namespace foldwise

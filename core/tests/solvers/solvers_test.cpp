@@ -60,8 +60,7 @@ TEST(Svm, TheDualAndInteriorPointMethodsAgree) {
   const Matrix rows = centered_noise(80, 6);
   const Array costs = 2 * (rows.col(0) + noise(80, 1, 1).col(0)).array().sign() + 0.5;
   const Matrix gram = row_products(rows, rows);
-  const SvmSolution dual =
-      solve_svm_dual([&](Index i) { return gram.row(i).data(); }, gram.diagonal(), costs);
+  const SvmSolution dual = solve_svm_kernel(gram, costs);
   const SvmSolution primal = solve_svm_primal(rows, costs);
   EXPECT_LT(error_of(primal.coefficients, cross_product(rows, Matrix(dual.coefficients))), 1e-3);
   EXPECT_NEAR(primal.intercept, dual.intercept, 1e-3);

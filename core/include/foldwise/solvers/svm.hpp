@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "foldwise/linalg/matrix.hpp"
 
@@ -17,10 +18,16 @@ struct SvmSolution {
 using KernelRow = std::function<const double*(Index)>;
 
 /// The a of w = Σ_i a_i·z_i, by sequential minimal optimisation with second-order choice of pairs
-/// (Fan, Chen and Lin 2005). Margins are met to within 1e-4.
-SvmSolution solve_svm_dual(const KernelRow& kernel_row, const Vector& diagonal, const Array& costs);
+/// (Fan, Chen and Lin 2005). Margins are met to within 1e-4. An ill-conditioned problem can take
+/// any number of steps, so it gives up after about as much work as the method below would need.
+std::optional<SvmSolution> solve_svm_dual(const KernelRow& kernel_row, const Vector& diagonal,
+                                          const Array& costs);
 
 /// w itself, by Mehrotra's interior-point method. A step costs O(n·p²), and nothing is n × n.
 SvmSolution solve_svm_primal(MatrixView rows, const Array& costs);
+
+/// The a of w for a whole kernel matrix: by the first method or, failing that, by the second on a
+/// square root of the matrix.
+SvmSolution solve_svm_kernel(MatrixView kernel, const Array& costs);
 
 }  // namespace foldwise

@@ -25,7 +25,7 @@ using Lanes = double __attribute__((vector_size(kLanes * sizeof(double))));
 using LaneBits = std::int64_t __attribute__((vector_size(kLanes * sizeof(double))));
 
 template <class Pack>
-constexpr Size kWidth = sizeof(Pack) / sizeof(double);
+constexpr Size kWidth = sizeof(Pack) == sizeof(Lanes) ? kLanes : 1;
 
 template <Size Value>
 struct Constant {
