@@ -87,6 +87,9 @@ SCENARIOS = {
         **_RUNS, link="product", shape="product", effect=0.5
     ),
     "named blocks, saturating confound": Scenario(**_RUNS, **_SATURATING, named_blocks=True),
+    "slow target, named blocks, saturating confound": Scenario(
+        "number", **_RUNS, **_SATURATING, named_blocks=True
+    ),
     "slow target, saturating confound, runs": Scenario("number", **_RUNS, **_SATURATING),
 }
 
@@ -153,7 +156,7 @@ def draw_study(scenario: Scenario, rng: np.random.Generator, effect: float) -> d
         "y": y,
         "confounds": c if scenario.link else None,
         "groups": groups if scenario.n_groups else None,
-        "blocks": units if scenario.named_blocks else None,
+        "blocks": np.arange(n) // 10 if scenario.named_blocks else None,
         "cv": scenario.cv,
         "n_repeats": scenario.n_repeats,
         "select": scenario.select,

@@ -116,6 +116,7 @@ def _settings(core: Any, request: Request, names: list[str]) -> dict[str, Any]:
     data, plan, steps = request.data, core.planned.plan, request.options.preprocessing
     classes, confounds = request.study.classes, plan.study.confounds
     n_samples = len(plan.rows)
+    surrogates = plan.relabelings.kind == _core.RelabelingKind.surrogates
     return {
         "foldwise": foldwise.__version__,
         "target": [str(name) for name in data.target.columns],
@@ -153,7 +154,7 @@ def _settings(core: Any, request: Request, names: list[str]) -> dict[str, Any]:
         "n_repeats": plan.folds.n_repeats,
         "n_permutations": plan.relabelings.count,
         "relabeling": plan.relabelings.kind.name if plan.relabelings.count else None,
-        "conditional": plan.relabelings.conditional,
+        "conditional": plan.relabelings.conditional or (surrogates and bool(confounds.names)),
         "exhaustive": plan.relabelings.exhaustive,
         "split_afresh": plan.relabelings.carries_folds,
         "random_state": request.options.seed,

@@ -180,6 +180,10 @@ def _null(settings: Settings) -> str:
     return _clauses(
         f"{count} {_RELABELINGS[settings['relabeling']]}",
         (settings["conditional"], "drawn given the confounds"),
+        (
+            settings["confounds"] and not settings["conditional"],
+            "relies on the confound regression",
+        ),
         (settings["split_afresh"], "each split afresh"),
         (True, f"seed {settings['random_state']}"),
     )

@@ -137,7 +137,7 @@ std::optional<SwapRule> swap_rule(const Study& study, const Folds& folds, bool s
 }
 
 void set_up_sampler(Relabelings& scheme, Index n_classes, Random& random) {
-  if (n_classes != 2) {
+  if (n_classes != 2 || scheme.density.statistics.cols() > 1) {
     scheme.hub =
         sweep_within(scheme.strata, scheme.density, index_range(std::ssize(scheme.units)), random);
     return;
@@ -169,13 +169,14 @@ void set_up_swaps(Relabelings& scheme, const SwapRule& rule, const Study& study)
 
   // Draws are numbered from 1, which leaves stream 0 for this.
   Random random(scheme.seed, Stream::relabeling, 0);
-  if (!study.confounds.empty() && std::ranges::max(lengths) == 1) {
+  if (!study.confounds.empty()) {
     const Indices groups = rule.kind == RelabelingKind::groups
                                ? Indices(first_rows.size(), 0)
                                : take(study.group_codes(), first_rows);
-    ModeledUnits units = model_units(study, scheme.units, cross_codes(groups, uses));
-    units.targets = take_rows(study.targets, first_rows);
-    scheme.density = fit_target_density(units);
+    scheme.density =
+        std::ranges::max(lengths) == 1
+            ? fit_target_density(model_units(study, scheme.units, cross_codes(groups, uses)))
+            : sequence_density(fit_target_density(model_rows(study)), scheme.units);
     set_up_sampler(scheme, study.n_classes(), random);
   } else if (auto all = enumerate_within(scheme.strata, values, scheme.count, random)) {
     scheme.enumerated = std::move(*all);
@@ -185,12 +186,10 @@ void set_up_swaps(Relabelings& scheme, const SwapRule& rule, const Study& study)
 }
 
 void set_up_runs(Relabelings& scheme, const Study& study, const Folds& folds) {
-  const Indices runs = cross_codes(study.group_codes(), study.uses);
-  scheme.units = sets_by_code(runs);
+  scheme.units = sets_by_code(study.run_codes());
   if (study.task == Task::regression) {
     scheme.kind = RelabelingKind::surrogates;
-    scheme.surrogate_model =
-        fit_gaussian_model(model_units(study, sets_by_code(index_range(study.n_rows())), runs));
+    scheme.surrogate_model = fit_gaussian_model(model_rows(study));
     return;
   }
   scheme.kind = RelabelingKind::shifts;

@@ -72,7 +72,7 @@ double feature_likeness(const Study& study, Matrix features) {
 Indices stretches_of_one_target(const Study& study) {
   Indices stretches(study.n_rows());
   Index last = -1;
-  for (const Indices& rows : sets_by_code(cross_codes(study.group_codes(), study.uses))) {
+  for (const Indices& rows : sets_by_code(study.run_codes())) {
     for (Index t = 0; t < std::ssize(rows); ++t) {
       const bool goes_on = t > 0 && study.targets.row(rows[t]) == study.targets.row(rows[t - 1]);
       stretches[rows[t]] = goes_on ? last : ++last;

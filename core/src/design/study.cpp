@@ -123,6 +123,8 @@ Indices Study::labels() const {
 
 Indices Study::group_codes() const { return groups.empty() ? Indices(n_rows(), 0) : groups.codes; }
 
+Indices Study::run_codes() const { return cross_codes(group_codes(), uses); }
+
 Indices Study::block_codes() const { return cross_codes(group_codes(), blocks.codes); }
 
 bool Study::has_one_target(const Indices& rows) const {

@@ -55,6 +55,8 @@ struct Study {
   [[nodiscard]] Indices labels() const;
   /// Each row's group; all 0 without groups.
   [[nodiscard]] Indices group_codes() const;
+  /// Each row's group, with the two sides of a cross-decoding told apart.
+  [[nodiscard]] Indices run_codes() const;
   /// Each row's block, with blocks of one name in different groups told apart.
   [[nodiscard]] Indices block_codes() const;
   [[nodiscard]] bool has_one_target(const Indices& rows) const;

@@ -17,8 +17,11 @@ struct ModeledUnits {
   Indices strata;    ///< units compare only within these
 };
 
-/// Averages targets and confound columns over each unit's rows.
+/// For units of one target each. Their confound columns are averaged.
 ModeledUnits model_units(const Study& study, const std::vector<Indices>& units, Indices strata);
+
+/// Every row on its own, compared within its run.
+ModeledUnits model_rows(const Study& study);
 
 /// log density(target of unit a | confounds of unit b) = statistics.row(a) · parameters.row(b),
 /// up to terms that depend on only one of a and b.
@@ -30,6 +33,10 @@ struct TargetDensity {
 /// Multinomial logistic for classes. For numbers, Gaussian on normal scores as in `GaussianModel`,
 /// and several targets are first turned into uncorrelated components.
 TargetDensity fit_target_density(const ModeledUnits& units);
+
+/// From the density of rows to that of whole sequences of rows, which swap with others of their
+/// length.
+TargetDensity sequence_density(const TargetDensity& of_rows, const std::vector<Indices>& sequences);
 
 /// score = mean + spread · standard normal noise, with one column for each target.
 struct GaussianModel {
