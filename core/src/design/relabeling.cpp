@@ -50,8 +50,7 @@ struct Sequences {
 Sequences target_sequences(const Study& study, const std::vector<Indices>& units) {
   Sequences sequences;
   std::map<std::vector<double>, Index> known;
-  const bool constant =
-      std::ranges::all_of(units, [&](const Indices& rows) { return study.has_one_target(rows); });
+  const bool constant = study.has_one_target_in_each(units);
   for (const Indices& rows : units) {
     const Matrix targets = take_rows(study.targets, constant ? Indices{rows[0]} : rows);
     const std::vector<double> key(targets.data(), targets.data() + targets.size());
@@ -117,15 +116,15 @@ std::optional<SwapRule> swap_rule(const Study& study, const Folds& folds, bool s
                                (folds.kind == FoldKind::custom && keeps_groups_whole(folds, study));
     return SwapRule{RelabelingKind::groups, study.groups.codes, anywhere, follow_labels};
   }
-  // A shift cannot be drawn given the confounds, and so relies on their regression. That suffices
-  // for whatever the classes have in common with its columns, but not for interactions.
-  Random random(seed, Stream::checks);
-  if (!study.blocks.empty() || (serial && study.task == Task::classification &&
-                                classes_follow_interactions(study, random))) {
-    const Indices blocks =
-        study.blocks.empty() ? stretches_of_one_target(study) : study.block_codes();
+  const auto swap_blocks = [&](const Indices& blocks) {
     return SwapRule{RelabelingKind::blocks, blocks, study.group_codes(),
                     folds.kind == FoldKind::contiguous_by_class};
+  };
+  // The model of the target given the confounds is of single values. Taken as independent along a
+  // block, they would overstate the evidence, so such blocks count as serial rows.
+  if (!study.blocks.empty() && (study.confounds.empty() ||
+                                study.has_one_target_in_each(sets_by_code(study.block_codes())))) {
+    return swap_blocks(study.block_codes());
   }
   if (!serial) {
     return rule_for_rows(study, folds);
@@ -133,11 +132,17 @@ std::optional<SwapRule> swap_rule(const Study& study, const Folds& folds, bool s
   if (study.task == Task::regression && runs_can_swap(study)) {
     return SwapRule{RelabelingKind::groups, study.groups.codes, anywhere};
   }
+  // A shift cannot be drawn given the confounds, and so relies on their regression. That suffices
+  // for whatever the classes have in common with its columns, but not for interactions.
+  Random random(seed, Stream::checks);
+  if (study.task == Task::classification && classes_follow_interactions(study, random)) {
+    return swap_blocks(stretches_of_one_target(study));
+  }
   return std::nullopt;
 }
 
 void set_up_sampler(Relabelings& scheme, Index n_classes, Random& random) {
-  if (n_classes != 2 || scheme.density.statistics.cols() > 1) {
+  if (n_classes != 2) {
     scheme.hub =
         sweep_within(scheme.strata, scheme.density, index_range(std::ssize(scheme.units)), random);
     return;
@@ -174,9 +179,7 @@ void set_up_swaps(Relabelings& scheme, const SwapRule& rule, const Study& study)
                                ? Indices(first_rows.size(), 0)
                                : take(study.group_codes(), first_rows);
     scheme.density =
-        std::ranges::max(lengths) == 1
-            ? fit_target_density(model_units(study, scheme.units, cross_codes(groups, uses)))
-            : sequence_density(fit_target_density(model_rows(study)), scheme.units);
+        fit_target_density(model_units(study, scheme.units, cross_codes(groups, uses)));
     set_up_sampler(scheme, study.n_classes(), random);
   } else if (auto all = enumerate_within(scheme.strata, values, scheme.count, random)) {
     scheme.enumerated = std::move(*all);

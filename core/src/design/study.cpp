@@ -132,10 +132,12 @@ bool Study::has_one_target(const Indices& rows) const {
                              [&](Index row) { return targets.row(row) == targets.row(rows[0]); });
 }
 
+bool Study::has_one_target_in_each(const std::vector<Indices>& sets) const {
+  return std::ranges::all_of(sets, [&](const Indices& rows) { return has_one_target(rows); });
+}
+
 bool Study::has_one_target_per_group() const {
-  return !groups.empty() && std::ranges::all_of(sets_by_code(groups.codes), [&](const auto& rows) {
-    return has_one_target(rows);
-  });
+  return !groups.empty() && has_one_target_in_each(sets_by_code(groups.codes));
 }
 
 bool Study::covers_targets(const Indices& rows) const {

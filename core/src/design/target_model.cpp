@@ -212,21 +212,6 @@ ModeledUnits model_rows(const Study& study) {
   return model_units(study, sets_by_code(index_range(study.n_rows())), study.run_codes());
 }
 
-TargetDensity sequence_density(const TargetDensity& of_rows,
-                               const std::vector<Indices>& sequences) {
-  const Index width = of_rows.statistics.cols();
-  const Index longest = std::ssize(std::ranges::max(sequences, {}, std::ranges::size));
-  const auto strung_together = [&](const Matrix& values) {
-    Matrix strings = Matrix::Zero(std::ssize(sequences), longest * width);
-    for (Index unit = 0; unit < strings.rows(); ++unit) {
-      const Matrix own = take_rows(values, sequences[unit]);
-      std::copy_n(own.data(), own.size(), &strings(unit, 0));
-    }
-    return strings;
-  };
-  return {strung_together(of_rows.statistics), strung_together(of_rows.parameters)};
-}
-
 GaussianModel fit_gaussian_model(const ModeledUnits& units) {
   return fit_scores(units, normal_score_columns(units.targets));
 }

@@ -60,6 +60,7 @@ struct Study {
   /// Each row's block, with blocks of one name in different groups told apart.
   [[nodiscard]] Indices block_codes() const;
   [[nodiscard]] bool has_one_target(const Indices& rows) const;
+  [[nodiscard]] bool has_one_target_in_each(const std::vector<Indices>& sets) const;
   [[nodiscard]] bool has_one_target_per_group() const;
   /// Whether the rows have every class, or in regression a target that varies.
   [[nodiscard]] bool covers_targets(const Indices& rows) const;

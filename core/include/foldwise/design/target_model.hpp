@@ -34,10 +34,6 @@ struct TargetDensity {
 /// and several targets are first turned into uncorrelated components.
 TargetDensity fit_target_density(const ModeledUnits& units);
 
-/// From the density of rows to that of whole sequences of rows, which swap with others of their
-/// length.
-TargetDensity sequence_density(const TargetDensity& of_rows, const std::vector<Indices>& sequences);
-
 /// score = mean + spread · standard normal noise, with one column for each target.
 struct GaussianModel {
   Matrix scores;
