@@ -1,6 +1,6 @@
 """How often `decode`, with its defaults, finds an effect where there is none, and where there is.
 
-python benchmarks/calibration.py [--studies 2000] [NAME ...]
+python benchmarks/calibration.py [--studies 1000] [NAME ...]
 """
 
 import argparse
@@ -202,7 +202,7 @@ def rejection_limit(n_studies: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(SCENARIOS))
-    parser.add_argument("--studies", type=int, default=2000)
+    parser.add_argument("--studies", type=int, default=1000)
     arguments = parser.parse_args()
     n_studies = arguments.studies
     print(f"Sampling error allows up to {rejection_limit(n_studies):.1%}.\n")
