@@ -58,6 +58,14 @@ def test_an_ill_conditioned_wide_svm_reaches_the_optimum_of_its_tall_equivalent(
     assert_close(fw.SVM(C=100).fit(wide, y).decision_function(wide), expected, 1e-4)
 
 
+@pytest.mark.parametrize(
+    ("categorical", "n_terms"), [(None, 5), (False, 3), ([0], 5), ({1: True}, 8), (True, 8)]
+)
+def test_categorical_decides_the_confound_regressors_terms(categorical, n_terms):
+    X = np.column_stack([np.arange(24) % 3, np.arange(24) % 4 / 2, make_study(24, 2)[0]])
+    assert len(fw.ConfoundRegressor([0, 1], "linear", categorical).fit(X).weights_) == n_terms
+
+
 @pytest.mark.parametrize("fold", range(4))
 def test_the_confound_regressor_meets_the_golden_values(fold, request):
     golden = np.load(request.path.parent / "golden" / "confound_regressor.npz")

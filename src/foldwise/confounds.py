@@ -13,7 +13,7 @@ from foldwise import _core
 from foldwise.arguments import as_list, choose
 from foldwise.errors import InputError
 from foldwise.options import CONFOUND_MODELS
-from foldwise.study import code_confounds
+from foldwise.study import categorical_flags, code_confounds
 
 
 class ConfoundRegressor(TransformerMixin, BaseEstimator):
@@ -60,7 +60,8 @@ class ConfoundRegressor(TransformerMixin, BaseEstimator):
             for name, column in confounds.items()
             if column.dtype.kind not in "fiub"
         }
-        coded = code_confounds(self._as_codes(confounds), self._categorical())
+        flags = categorical_flags(self.categorical, self._positions, self._position)
+        coded = code_confounds(self._as_codes(confounds), flags | dict.fromkeys(self._levels, True))
         regression = _core.learn_confound_regression(features, coded, model)
         self._terms = [(term.levels, term.shares, term.knots) for term in regression.terms]
         self._kept = np.array(regression.kept)
@@ -118,14 +119,3 @@ class ConfoundRegressor(TransformerMixin, BaseEstimator):
             column = confounds[name]
             coded[name] = np.where(column.isna(), np.nan, levels.get_indexer(column))
         return coded
-
-    def _categorical(self) -> dict[Any, bool]:
-        given = self.categorical
-        if given is None or isinstance(given, bool):
-            flags = {} if given is None else dict.fromkeys(self._positions, given)
-        elif isinstance(given, dict):
-            flags = {self._position(column): flag for column, flag in given.items()}
-        else:
-            listed = {self._position(column) for column in as_list(given)}
-            flags = {position: position in listed for position in self._positions}
-        return flags | dict.fromkeys(self._levels, True)

@@ -1,6 +1,6 @@
 """From labelled columns to the numbers that the core takes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,16 +82,22 @@ def _declared_kinds(names: pd.Index, categorical: Any) -> dict[Any, Any]:
         is_position = isinstance(key, int) and key not in names and 0 <= key < len(names)
         return key if key in names else names[key] if is_position else require_name(str(key), names)
 
-    if categorical is None:
-        flags = {}
-    elif isinstance(categorical, bool):
-        flags = dict.fromkeys(names, categorical)
-    elif isinstance(categorical, Mapping):
-        flags = {column(key): flag for key, flag in categorical.items()}
-    else:
-        flags = dict.fromkeys(names, False) | {column(key): True for key in as_list(categorical)}
     kind = _core.ConfoundKind
+    flags = categorical_flags(categorical, list(names), column)
     return {name: kind.category if flag else kind.number for name, flag in flags.items()}
+
+
+def categorical_flags(
+    categorical: Any, columns: list[Any], find: Callable[[Any], Any]
+) -> dict[Any, bool]:
+    """What `categorical` declares of the columns. `find` gives the column that a key names."""
+    if categorical is None:
+        return {}
+    if isinstance(categorical, bool):
+        return dict.fromkeys(columns, categorical)
+    if isinstance(categorical, Mapping):
+        return {find(key): flag for key, flag in categorical.items()}
+    return dict.fromkeys(columns, False) | {find(key): True for key in as_list(categorical)}
 
 
 def _plain(column: pd.Series) -> pd.Series:

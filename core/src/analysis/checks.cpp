@@ -21,21 +21,13 @@ std::string quoted_list(const std::vector<std::string>& names) {
   return list;
 }
 
-std::vector<Split> used_splits(const Plan& plan) {
-  std::vector<Split> splits;
-  splits.reserve(plan.folds.splits.size());
-  for (const Split& split : plan.folds.splits) {
-    splits.push_back(restrict_to_uses(split, plan.study));
-  }
-  return splits;
-}
-
 /// The share of all tested rows that `count_in` counts in their split.
 template <class CountIn>
 double share_of_tests(const Plan& plan, const CountIn& count_in) {
   double n_counted = 0;
   double n_tests = 0;
-  for (const Split& split : used_splits(plan)) {
+  for (const Split& whole : plan.folds.splits) {
+    const Split split = restrict_to_uses(whole, plan.study);
     n_counted += real(count_in(split));
     n_tests += real(std::ssize(split.test));
   }
@@ -158,7 +150,8 @@ void check_confounds(const Plan& plan) {
   const Matrix& values = study.confounds.values;
   const Matrix basis = extend_basis(
       constant_basis(n, n), linear_columns(learn_terms(values, study.confounds.kinds), values), n);
-  for (const Split& split : used_splits(plan)) {
+  for (const Split& whole : plan.folds.splits) {
+    const Split split = restrict_to_uses(whole, study);
     if (basis.cols() >= std::ssize(split.train)) {
       throw InputError("The confounds make ", basis.cols(),
                        " columns, which leave nothing of a fold's ", split.train.size(),
@@ -179,16 +172,17 @@ void check_confounds(const Plan& plan) {
 
 void check_fold_sizes(const Plan& plan) {
   const Study& study = plan.study;
-  const std::vector<Split> splits = used_splits(plan);
+  const std::vector<Split>& splits = plan.folds.splits;
+  const auto tested = [&](const Split& split) { return restrict_to_uses(split, study).test; };
   if (std::ranges::count(plan.metrics, Metric::roc_auc) > 0 &&
-      std::ranges::all_of(splits,
-                          [&](const Split& split) { return study.has_one_target(split.test); })) {
+      std::ranges::all_of(
+          splits, [&](const Split& split) { return study.has_one_target(tested(split)); })) {
     throw InputError("AUC needs two classes in a test fold, and no fold has them. ",
                      "Use cv=\"leave-one-per-class\" or fewer folds.");
   }
   const Index size = plan.preprocessing.pseudo_trials;
   for (Index fold = 0; size > 1 && fold < std::ssize(splits); ++fold) {
-    const std::vector<Indices> classes = sets_by_code(take(study.labels(), splits[fold].test));
+    const std::vector<Indices> classes = sets_by_code(take(study.labels(), tested(splits[fold])));
     for (Index k = 0; k < std::ssize(classes); ++k) {
       if (!classes[k].empty() && std::ssize(classes[k]) < size) {
         throw InputError("Fold ", fold + 1, " tests only ", classes[k].size(), " of class \"",

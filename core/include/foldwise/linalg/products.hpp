@@ -2,8 +2,8 @@
 
 #include "foldwise/linalg/matrix.hpp"
 
-/// Matrix products through the BLAS. Long ones are cut into pieces, the same on any number of
-/// threads, so that they can be stopped.
+/// Matrix products through the BLAS, or the kernels if one side is only a few vectors. Long ones
+/// are cut into pieces, the same on any number of threads, so that they can be stopped.
 namespace foldwise {
 
 /// A·B
