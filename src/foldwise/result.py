@@ -61,6 +61,8 @@ class DecodingResult:
     An attribute that does not apply is None.
     """
 
+    kind = "decoding"
+
     def __init__(
         self, arrays: dict[str, xr.DataArray], findings: list[Finding], settings: dict[str, Any]
     ) -> None:

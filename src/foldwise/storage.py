@@ -4,21 +4,28 @@ import json
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
+import foldwise
 from foldwise.errors import InputError
 from foldwise.io.atomic import atomic_path
-from foldwise.result import DecodingResult, Finding
+from foldwise.result import Finding
 
 FORMAT_VERSION = 1
+# The public class of each kind of result. It has that `kind`, and is made from its `arrays`,
+# `findings` and `settings`.
+_CLASSES = {
+    "decoding": "DecodingResult",
+}
 # These have the input's own axes, whose names could be any, and so get a group of their own.
 _FEATURE_ARRAYS = ("weights", "patterns")
 
 
-def save(result: DecodingResult, path: str | PathLike[str]) -> None:
+def save(result: Any, path: str | PathLike[str]) -> None:
     description = {
-        "kind": "decoding",
+        "kind": result.kind,
         "findings": [asdict(finding) for finding in result.findings],
         "settings": result.settings,
     }
@@ -30,22 +37,28 @@ def save(result: DecodingResult, path: str | PathLike[str]) -> None:
         features.to_netcdf(temporary, mode="a", group="features", engine="h5netcdf")
 
 
-def load(path: str | PathLike[str]) -> DecodingResult:
-    """Read a result that `save` wrote. Nothing in the file is run."""
+def load(path: str | PathLike[str]) -> Any:
+    """Read a result of any kind that `save` wrote. Nothing in the file is run."""
     file = Path(path).expanduser()
     if not file.is_file():
         raise InputError(f"There is no file {file}.")
     try:
         root = xr.load_dataset(file, engine="h5netcdf")
         version = int(root.attrs["foldwise_format"])
+        unknown = f"has format {version}, and this foldwise reads up to {FORMAT_VERSION}"
         if version <= FORMAT_VERSION:
             description = json.loads(root.attrs["foldwise"])
-            features = xr.load_dataset(file, group="features", engine="h5netcdf")
-            arrays = {str(name): array for part in (root, features) for name, array in part.items()}
-            findings = [Finding(**finding) for finding in description["findings"]]
-            return DecodingResult(arrays, findings, description["settings"])
+            if description["kind"] in _CLASSES:
+                return _rebuild(file, root, description)
+            unknown = f'holds a result of kind "{description["kind"]}", new to this foldwise'
     except (OSError, KeyError, ValueError) as error:
         raise InputError(f"{file} is not a foldwise result, or is damaged: {error}") from error
-    raise InputError(
-        f"{file} has format {version}, and this foldwise reads up to {FORMAT_VERSION}. Upgrade it."
-    )
+    raise InputError(f"{file} {unknown}. Upgrade it.")
+
+
+def _rebuild(file: Path, root: xr.Dataset, description: dict[str, Any]) -> Any:
+    features = xr.load_dataset(file, group="features", engine="h5netcdf")
+    arrays = {str(name): array for part in (root, features) for name, array in part.items()}
+    findings = [Finding(**finding) for finding in description["findings"]]
+    result_class = getattr(foldwise, _CLASSES[description["kind"]])
+    return result_class(arrays, findings, description["settings"])
