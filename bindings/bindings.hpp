@@ -7,6 +7,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "foldwise/inference/adjacency.hpp"
 #include "foldwise/preprocess/features.hpp"
 #include "foldwise/runtime/parallel.hpp"
 
@@ -16,6 +17,7 @@ namespace nb = nanobind;
 
 using FeatureArray = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
 using IndexArray = Eigen::Matrix<Index, Eigen::Dynamic, 1>;
+using EdgeArray = Eigen::Matrix<Index, Eigen::Dynamic, 2, Eigen::RowMajor>;
 
 /// A view of a float32 or float64 array with any strides.
 FeatureView view_of(const FeatureArray& array);
@@ -30,10 +32,13 @@ inline IndexArray to_array(const Indices& indices) {
 
 inline Indices to_indices(const IndexArray& array) { return {array.begin(), array.end()}; }
 
+Edges to_edges(const EdgeArray& array);
+
 void bind_runtime(nb::module_& module);
 void bind_design(nb::module_& module);
 void bind_confounds(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_inference(nb::module_& module);
 void bind_decode(nb::module_& module);
 
 }  // namespace foldwise::python

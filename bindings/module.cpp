@@ -6,5 +6,6 @@ NB_MODULE(_core, module) {
   bind_design(module);
   bind_confounds(module);
   bind_models(module);
+  bind_inference(module);
   bind_decode(module);
 }

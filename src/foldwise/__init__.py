@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from foldwise import io, simulate
     from foldwise.confounds import ConfoundRegressor
+    from foldwise.corrections import TFCE, Cluster
     from foldwise.cross_decoding import Data
     from foldwise.decoding import decode
     from foldwise.errors import InputError
@@ -18,6 +19,8 @@ __version__ = "0.1.0"
 __all__ = [
     "LDA",
     "SVM",
+    "TFCE",
+    "Cluster",
     "ConfoundRegressor",
     "Data",
     "DecodingResult",
@@ -35,6 +38,7 @@ __all__ = [
 # Names are imported on first use, so that the command line starts at once.
 _MODULES = {
     "confounds": ["ConfoundRegressor"],
+    "corrections": ["TFCE", "Cluster"],
     "cross_decoding": ["Data"],
     "decoding": ["decode"],
     "errors": ["InputError"],
