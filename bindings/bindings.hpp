@@ -19,8 +19,9 @@ using FeatureArray = nb::ndarray<nb::ro, nb::ndim<2>, nb::device::cpu>;
 using IndexArray = Eigen::Matrix<Index, Eigen::Dynamic, 1>;
 using EdgeArray = Eigen::Matrix<Index, Eigen::Dynamic, 2, Eigen::RowMajor>;
 
-/// A view of a float32 or float64 array with any strides.
-FeatureView view_of(const FeatureArray& array);
+/// A view of a float32 or float64 array with any strides. The caller keeps `describe` alive, if it
+/// gives that function from a feature to its name.
+FeatureView view_of(const FeatureArray& array, nb::handle describe = {});
 
 /// Stops at Ctrl-C, and reports progress to a Python function unless that is None.
 /// The caller releases the interpreter's lock, and keeps `progress` alive.
@@ -40,5 +41,6 @@ void bind_confounds(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_inference(nb::module_& module);
 void bind_decode(nb::module_& module);
+void bind_decode_map(nb::module_& module);
 
 }  // namespace foldwise::python

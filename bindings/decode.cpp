@@ -39,13 +39,14 @@ void bind_plan(nb::module_& module) {
       .def_ro("folds", &Plan::folds)
       .def_ro("relabelings", &Plan::relabelings)
       .def_prop_ro("rows", [](const Plan& plan) { return to_array(plan.rows); })
-      .def_prop_ro("n_columns", [](const Plan& plan) { return plan.columns.size(); })
       .def_prop_ro("detrended", [](const Plan& plan) { return plan.cleaning.detrend; })
       .def_prop_ro("scaled_in_runs", [](const Plan& plan) { return plan.cleaning.scale; });
   nb::class_<Planned>(module, "Planned")
       .def_ro("plan", &Planned::plan)
       .def_ro("findings", &Planned::findings)
-      .def_ro("n_constant_features", &Planned::n_constant_features);
+      .def_ro("n_missing_features", &Planned::n_missing_features)
+      .def_prop_ro("n_constant_features",
+                   [](const Planned& planned) { return planned.constant_features.size(); });
 }
 
 void bind_result(nb::module_& module) {
@@ -62,12 +63,12 @@ void bind_result(nb::module_& module) {
       .def_ro("pooled", &MetricResult::pooled);
   nb::class_<FoldReport>(module, "FoldReport")
       .def_ro("split", &FoldReport::split)
-      .def_ro("setting", &FoldReport::setting)
       .def_ro("uses_splines", &FoldReport::uses_splines);
   nb::class_<DecodeResult>(module, "DecodeResult")
       .def_ro("planned", &DecodeResult::planned)
       .def_ro("metrics", &DecodeResult::metrics)
       .def_ro("folds", &DecodeResult::folds)
+      .def_ro("settings", &DecodeResult::settings)
       .def_prop_ro("tested", [](const DecodeResult& result) { return to_array(result.tested); })
       .def_ro("outputs", &DecodeResult::outputs)
       .def_prop_ro("predicted_classes",
@@ -79,11 +80,7 @@ void bind_result(nb::module_& module) {
 DecodeResult decode_array(const FeatureArray& features, const Study& study, const Model& model,
                           const DecodeOptions& options, int n_threads, nb::handle describe,
                           nb::handle progress) {
-  FeatureView view = view_of(features);
-  view.describe = [describe](Index feature) {
-    const nb::gil_scoped_acquire lock;
-    return nb::cast<std::string>(describe(feature));
-  };
+  const FeatureView view = view_of(features, describe);
   const nb::gil_scoped_release unlock;
   return decode(view, study, model, options, execution_for(n_threads, progress));
 }

@@ -8,4 +8,5 @@ NB_MODULE(_core, module) {
   bind_models(module);
   bind_inference(module);
   bind_decode(module);
+  bind_decode_map(module);
 }

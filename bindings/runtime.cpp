@@ -44,7 +44,7 @@ void translate_input_error(const std::exception_ptr& thrown, void* /*payload*/) 
 
 }  // namespace
 
-FeatureView view_of(const FeatureArray& array) {
+FeatureView view_of(const FeatureArray& array, nb::handle describe) {
   FeatureView view{.data = static_cast<const double*>(array.data()),
                    .n_rows = static_cast<Index>(array.shape(0)),
                    .n_columns = static_cast<Index>(array.shape(1)),
@@ -55,6 +55,12 @@ FeatureView view_of(const FeatureArray& array) {
     view.data = static_cast<const float*>(array.data());
   } else if (array.dtype() != nb::dtype<double>()) {
     throw nb::type_error("Features must be float32 or float64.");
+  }
+  if (describe.is_valid()) {
+    view.describe = [describe](Index feature) {
+      const nb::gil_scoped_acquire lock;
+      return nb::cast<std::string>(describe(feature));
+    };
   }
   return view;
 }

@@ -104,7 +104,7 @@ def _folds(core: Any, request: Request) -> dict[str, xr.DataArray]:
     axis = {"fold": np.arange(len(folds)) + 1}
     arrays = {"fold_roles": _array(roles, axis | {"row": np.arange(roles.shape[1])})}
     if len(request.model.settings) > 1:
-        arrays["tuned"] = _array([request.model.settings[fold.setting] for fold in folds], axis)
+        arrays["tuned"] = _array([request.model.settings[k] for k in core.settings], axis)
     return arrays
 
 
@@ -132,7 +132,7 @@ def _settings(core: Any, request: Request, names: list[str]) -> dict[str, Any]:
         "n_not_chosen": request.study.n_not_chosen,
         "n_unmatched": data.n_unmatched,
         "n_features": data.layout.n_features,
-        "n_missing_features": data.layout.n_features - plan.n_columns,
+        "n_missing_features": core.planned.n_missing_features,
         "n_constant_features": core.planned.n_constant_features,
         "confounds": confounds.names,
         "categorical": [

@@ -2,21 +2,12 @@
 
 #include "foldwise/inference/p_values.hpp"
 #include "foldwise/scoring/classes.hpp"
+#include "held_out.hpp"
 
 namespace foldwise {
 namespace {
 
-/// The tally over all folds of what `view` makes of each one's outcome.
-template <class View>
-Matrix total_tally(Metric metric, const std::vector<FoldReport>& folds, const View& view) {
-  Matrix sum;
-  for (const FoldReport& fold : folds) {
-    add_to(sum, tally(metric, view(fold.outcome)));
-  }
-  return sum;
-}
-
-MetricResult summarize_metric(Metric metric, const Vector& all_scores,
+MetricResult summarize_metric(Metric metric, const Vector& all_scores, const Vector& fold_scores,
                               const std::vector<FoldReport>& folds, const Study& study) {
   const Index n_classes = study.n_classes();
   MetricResult result;
@@ -28,50 +19,32 @@ MetricResult summarize_metric(Metric metric, const Vector& all_scores,
   const double sign = direction_of(metric);
   result.p_value = upper_tail(sign * result.score, sign * result.null);
   result.p_worse = upper_tail(-sign * result.score, -sign * result.null);
-  const bool centered = metric == Metric::correlation || metric == Metric::r2;
-  result.chance =
-      centered ? 0 : scores(metric, total_tally(metric, folds, uninformed), n_classes)(0);
-
-  result.fold_scores.resize(std::ssize(folds));
-  for (Index fold = 0; fold < std::ssize(folds); ++fold) {
-    const Matrix own = tally(metric, folds[fold].outcome);
-    result.pooled = result.pooled || is_pooled(own);
-    result.fold_scores(fold) =
-        is_pooled(own) && centered ? kNaN : scores(metric, own, n_classes)(0);
-  }
+  const Chance chance = chance_of(metric, folds, n_classes);
+  result.chance = chance.score;
+  result.pooled = chance.pooled;
+  result.fold_scores = fold_scores;
   result.target_scores.resize(n_classes > 0 ? 0 : study.targets.cols());
   for (Index k = 0; k < result.target_scores.size(); ++k) {
-    const auto one_target = [k](const FoldOutcome& outcome) -> FoldOutcome {
-      return {{outcome.truth.values.col(k), 1, 0},
-              outcome.outputs.col(k),
-              outcome.baseline.segment(k, 1)};
-    };
-    result.target_scores(k) = scores(metric, total_tally(metric, folds, one_target), 0)(0);
+    Matrix sum;
+    for (const FoldReport& fold : folds) {
+      const FoldOutcome& own = fold.outcome;
+      add_to(sum, tally(metric, {own.truth.values.col(k), 1, 0}, own.outputs.middleCols(k, 1),
+                        own.baseline.segment(k, 1)));
+    }
+    result.target_scores(k) = scores(metric, sum, 0)(0);
   }
   return result;
 }
 
 void gather_predictions(DecodeResult& result) {
-  const Plan& plan = result.planned.plan;
-  const Index n_classes = plan.study.n_classes();
-  Matrix sums = Matrix::Zero(plan.study.n_rows(), result.folds[0].outcome.outputs.cols());
-  Vector counts = Vector::Zero(sums.rows());
-  result.confusion = Matrix::Zero(n_classes, n_classes);
-  for (const FoldReport& fold : result.folds) {
-    for (Index k = 0; k < std::ssize(fold.split.test); ++k) {
-      sums.row(fold.split.test[k]) += fold.outcome.outputs.row(k);
-      ++counts(fold.split.test[k]);
-    }
-    if (n_classes > 0) {
-      result.confusion += confusion_counts(fold.outcome.truth, fold.outcome.outputs);
-    }
-  }
-  Indices tested = index_range(sums.rows());
-  std::erase_if(tested, [&](Index row) { return counts(row) == 0; });
-  result.tested = take(plan.rows, tested);
-  result.outputs = take_rows(counts.cwiseInverse().asDiagonal() * sums, tested);
-  if (n_classes > 0) {
+  auto [rows, outputs] = held_out_outputs(result.planned.plan, result.folds);
+  result.tested = std::move(rows);
+  result.outputs = std::move(outputs);
+  if (result.planned.plan.study.n_classes() > 0) {
     result.predicted_classes = predicted_classes(result.outputs);
+    for (const FoldReport& fold : result.folds) {
+      add_to(result.confusion, confusion_counts(fold.outcome.truth, fold.outcome.outputs));
+    }
   }
 }
 
@@ -80,7 +53,7 @@ ChunkResult run_all_chunks(const Job& job) {
   for (const Chunk& chunk : cut_into_chunks(job.plan)) {
     results.push_back(run_chunk(job, chunk));
   }
-  return merge(job.plan, std::move(results));
+  return merge(job.plan, {0, job.plan.relabelings.count + 1}, std::move(results));
 }
 
 }  // namespace
@@ -91,11 +64,16 @@ DecodeResult summarize(Planned planned, ChunkResult merged) {
   result.folds = std::move(merged.folds);
   const Plan& plan = result.planned.plan;
   for (Index k = 0; k < std::ssize(plan.metrics); ++k) {
-    result.metrics.push_back(
-        summarize_metric(plan.metrics[k], merged.scores[k].col(0), result.folds, plan.study));
+    result.metrics.push_back(summarize_metric(plan.metrics[k], merged.scores[k].col(0),
+                                              merged.fold_scores[k].col(0), result.folds,
+                                              plan.study));
+  }
+  for (const double setting : merged.settings.col(0)) {
+    result.settings.push_back(static_cast<Index>(setting));
   }
   gather_predictions(result);
-  if (auto* linear = std::get_if<LinearFit>(&merged.whole)) {
+  if (auto* linear =
+          merged.wholes.empty() ? nullptr : std::get_if<LinearFit>(merged.wholes.data())) {
     for (Matrix* matrix : {&linear->weights, &linear->patterns}) {
       *matrix = spread_columns(*matrix, plan.columns, result.planned.n_features);
     }

@@ -33,12 +33,13 @@ void survey(Planned& planned, const FeatureView& features) {
     std::erase_if(rows, [&](Index row) { return plan.cleaning.runs[row] < 0; });
   }
   FeatureSurvey found = survey_features(features, rows);
-  if (found.n_constant == std::ssize(found.present)) {
+  if (found.constant.size() == found.present.size()) {
     throw InputError("None of the ", features.n_columns, " features varies between the samples.");
   }
   plan.columns = std::move(found.present);
   planned.n_features = features.n_columns;
-  planned.n_constant_features = found.n_constant;
+  planned.n_missing_features = features.n_columns - std::ssize(plan.columns);
+  planned.constant_features = std::move(found.constant);
 }
 
 /// Some evenly spaced features, standardised: enough to judge how rows depend on each other.

@@ -23,7 +23,7 @@ ConfoundFit fit_split(const Plan& plan, const Split& split) {
 void share_grams(const Job& job, std::vector<FoldSetup>& setups, Index n_rows) {
   const Plan& plan = job.plan;
   if (!job.model.traits().takes_gram || plan.preprocessing.depends_on_labels() ||
-      plan.neighborhoods.size() != 1) {
+      plan.mapping != Mapping::none) {
     return;
   }
   const Indices& columns = plan.neighborhoods[0];

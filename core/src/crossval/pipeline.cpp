@@ -17,20 +17,31 @@ Index count_selected(double select, Index n_features) {
   return static_cast<Index>(std::min(std::max(std::round(count), 1.0), real(n_features)));
 }
 
-void rule_out_absent_classes(const Targets& train, std::vector<Matrix>& outputs) {
+void rule_out_absent_classes(const Targets& train, MatrixSpan outputs) {
   constexpr double kHopeless = -1e300;
-  const Matrix counts = train.class_counts();
+  const Matrix counts = train.n_classes > 0 ? train.class_counts() : Matrix();
   for (Index k = 0; k < train.n_classes; ++k) {
     for (Index b = 0; b < train.n_relabelings; ++b) {
-      for (Index setting = 0; counts(k, b) == 0 && setting < std::ssize(outputs); ++setting) {
-        if (train.n_classes == 2) {
-          outputs[setting].col(b).setConstant(k == 1 ? kHopeless : -kHopeless);
-        } else {
-          outputs[setting].col(k * train.n_relabelings + b).setConstant(kHopeless);
-        }
+      if (counts(k, b) > 0) {
+        continue;
+      }
+      if (train.n_classes == 2) {
+        outputs.col(b).setConstant(k == 1 ? kHopeless : -kHopeless);
+      } else {
+        outputs.col(k * train.n_relabelings + b).setConstant(kHopeless);
       }
     }
   }
+}
+
+/// The sets of the test rows of several neighbourhoods, one after the other.
+Indices repeat_sets(const Indices& sets, Index n_rows) {
+  const Index n_sets = sets.empty() ? 0 : std::ranges::max(sets) + 1;
+  Indices repeated(n_rows);
+  for (Index row = 0; row < n_rows; ++row) {
+    repeated[row] = sets[row % std::ssize(sets)] + row / std::ssize(sets) * n_sets;
+  }
+  return repeated;
 }
 
 }  // namespace
@@ -41,18 +52,22 @@ class Pipeline::Variant {
   Variant(const Pipeline& pipeline, const FoldTargets& targets, const Indices& selection)
       : train_(targets.train) {
     const Plan& plan = pipeline.job_.plan;
-    const FoldFeatures* features = &pipeline.features_;
+    const FoldFeatures* features = &pipeline.input();
     if (!selection.empty()) {
       for (const Index position : selection) {
         columns_.push_back(pipeline.columns_[position]);
       }
       features = &selected_.emplace(pipeline.job_.features, pipeline.setup_.confounds.fit, columns_,
                                     plan.preprocessing.standardize);
+      if (pipeline.transfer_ != nullptr) {
+        features = &transferred_.emplace(*features, *pipeline.transfer_, selection);
+      }
     }
     if (const Index size = plan.preprocessing.pseudo_trials; size > 1) {
       Random random(plan.seed, Stream::pseudo_trials, pipeline.setup_.split.train.back());
       const Indices train_sets = draw_pseudo_trials(targets.train.labels(), size, random);
-      test_sets_ = draw_pseudo_trials(targets.test.labels(), size, random);
+      test_sets_ =
+          repeat_sets(draw_pseudo_trials(targets.test.labels(), size, random), features->n_test());
       features =
           &averaged_.emplace(*features, train_sets, test_sets_, selected_ ? gram_ : pipeline.gram_);
       train_.values.resize(features->n_train(), 1);
@@ -78,41 +93,46 @@ class Pipeline::Variant {
   Indices test_sets_;
   Lazy<FoldGram> gram_;
   std::optional<ResidualFeatures> selected_;
+  std::optional<TransferFeatures> transferred_;
   std::optional<AveragedFeatures> averaged_;
   std::unique_ptr<PreparedModel> model_;
 };
 
 FoldOutcome FoldTargets::outcome() const {
   return {.truth = test,
-          .outputs = Matrix(test.n_rows(), test.n_outputs() * test.n_relabelings),
+          .outputs = {},
           .baseline = test.n_classes > 0
                           ? RowVector()
                           : RowVector(column_sums(train.values) / real(train.n_rows()))};
 }
 
-Pipeline::Pipeline(const Job& job, const FoldSetup& setup, Columns columns)
+FoldTargets fold_targets(const Plan& plan, const FoldSetup& setup, const Targets& all) {
+  FoldTargets fold{.train = all.rows(setup.split.train), .test = all.rows(setup.split.test)};
+  if (plan.preprocessing.regress_target) {
+    Matrix both(fold.train.n_rows() + fold.test.n_rows(), all.values.cols());
+    both.topRows(fold.train.n_rows()) = fold.train.values;
+    both.bottomRows(fold.test.n_rows()) = fold.test.values;
+    both = residuals(setup.confounds.fit.basis, both, fold.train.n_rows());
+    fold.train.values = both.topRows(fold.train.n_rows());
+    fold.test.values = both.bottomRows(fold.test.n_rows());
+  }
+  return fold;
+}
+
+Pipeline::Pipeline(const Job& job, const FoldSetup& setup, Columns columns, const Matrix* transfer)
     : job_(job),
       setup_(setup),
       columns_(columns),
       features_(job.features, setup.confounds.fit, columns, job.plan.preprocessing.standardize,
                 setup.gram.get()),
+      transfer_(transfer),
       n_selected_(count_selected(job.plan.preprocessing.select, features_.n_features())) {
+  if (transfer != nullptr) {
+    transferred_.emplace(features_, *transfer, index_range(features_.n_features()));
+  }
   if (n_selected_ == features_.n_features() && job.plan.preprocessing.pseudo_trials == 1) {
-    shared_ = job.model.prepare(features_);
+    shared_ = job.model.prepare(input());
   }
-}
-
-FoldTargets Pipeline::targets(const Targets& all) const {
-  FoldTargets fold{.train = all.rows(setup_.split.train), .test = all.rows(setup_.split.test)};
-  if (job_.plan.preprocessing.regress_target) {
-    Matrix both(features_.n_rows(), all.values.cols());
-    both.topRows(features_.n_train()) = fold.train.values;
-    both.bottomRows(features_.n_test()) = fold.test.values;
-    both = residuals(setup_.confounds.fit.basis, both, features_.n_train());
-    fold.train.values = both.topRows(features_.n_train());
-    fold.test.values = both.bottomRows(features_.n_test());
-  }
-  return fold;
 }
 
 std::vector<Indices> Pipeline::selections(const Targets& train) const {
@@ -128,7 +148,7 @@ std::vector<Matrix> Pipeline::predict(const FoldTargets& targets, const Indices&
     const Index n_relabelings = targets.train.n_relabelings;
     const std::vector<Indices> selected = selections(targets.train);
     outputs.assign(settings.size(),
-                   Matrix(features_.n_test(), targets.test.n_outputs() * n_relabelings));
+                   Matrix(input().n_test(), targets.test.n_outputs() * n_relabelings));
     parallel_for(n_relabelings, [&](Index b) {
       const std::vector<Matrix> own =
           Variant(*this, targets.relabelings({b}), selected[b]).predict(settings);
@@ -137,10 +157,16 @@ std::vector<Matrix> Pipeline::predict(const FoldTargets& targets, const Indices&
       }
     });
   }
-  if (targets.train.n_classes > 0) {
-    rule_out_absent_classes(targets.train, outputs);
+  for (Matrix& own : outputs) {
+    rule_out_absent_classes(targets.train, own);
   }
   return outputs;
+}
+
+Matrix Pipeline::weights(const FoldTargets& targets, Index setting) const {
+  Matrix weights = shared_->weights(targets.train, setting);
+  rule_out_absent_classes(targets.train, weights.bottomRows(1));
+  return weights;
 }
 
 Matrix Pipeline::leave_one_out_errors(const FoldTargets& targets) const {

@@ -93,8 +93,8 @@ class Archive {
   }
 
   void transfer(Plan& plan) {
-    auto& [a, b, c, d, e, f, g, h, i, j, k] = plan;
-    (*this)(a, b, c, d, e, f, g, h, i, j, k);
+    auto& [a, b, c, d, e, f, g, h, i, j, k, l] = plan;
+    (*this)(a, b, c, d, e, f, g, h, i, j, k, l);
   }
 
   std::string written_;
@@ -103,6 +103,14 @@ class Archive {
 };
 
 }  // namespace
+
+Index Plan::n_tests() const {
+  Index count = 0;
+  for (const Split& split : folds.splits) {
+    count += std::ssize(split.test);
+  }
+  return count;
+}
 
 std::string serialize(const Plan& plan) {
   Plan copy = plan;

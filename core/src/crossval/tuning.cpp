@@ -6,18 +6,44 @@
 
 namespace foldwise {
 
+Metric tuning_metric(const Plan& plan) {
+  return plan.study.n_classes() == 0 ? Metric::r2 : plan.metrics[0];
+}
+
+RowVector tuning_merits(const Plan& plan, const Matrix& tallies) {
+  const Index n_classes = plan.study.n_classes();
+  return (n_classes == 0 ? pooled_scores : scores)(tuning_metric(plan), tallies, n_classes);
+}
+
+Indices best_settings(const Matrix& merits) {
+  Indices chosen(merits.cols(), 0);
+  for (Index b = 0; b < merits.cols(); ++b) {
+    for (Index setting = 1; setting < merits.rows(); ++setting) {
+      const double best = merits(chosen[b], b);
+      if (merits(setting, b) > best + 1e-12 ||
+          (std::isnan(best) && !std::isnan(merits(setting, b)))) {
+        chosen[b] = setting;
+      }
+    }
+  }
+  return chosen;
+}
+
 TunedPipeline::TunedPipeline(const Job& job, const FoldSetup& setup,
-                             const std::vector<FoldSetup>& inner, Columns columns)
+                             const std::vector<FoldSetup>& inner, Columns columns,
+                             const Matrix* transfer)
     : job_(job), inner_(inner.size()) {
   parallel_for(std::ssize(inner_) + 1, [&](Index k) {
-    (k == 0 ? outer_ : inner_[k - 1]) =
-        std::make_unique<Pipeline>(job, k == 0 ? setup : inner[k - 1], columns);
+    if (k == 0) {
+      outer_ = std::make_unique<Pipeline>(job, setup, columns, transfer);
+    } else {
+      inner_[k - 1] = std::make_unique<Pipeline>(job, inner[k - 1], columns);
+    }
   });
 }
 
 Matrix TunedPipeline::inner_scores(const Targets& all) const {
-  const bool numbers = all.n_classes == 0;
-  const Metric metric = numbers ? Metric::r2 : job_.plan.metrics[0];
+  const Metric metric = tuning_metric(job_.plan);
   const Indices settings = index_range(job_.model.traits().n_settings);
   std::vector<std::vector<Matrix>> tallies(inner_.size());
   parallel_for(std::ssize(inner_), [&](Index fold) {
@@ -34,41 +60,35 @@ Matrix TunedPipeline::inner_scores(const Targets& all) const {
     for (const std::vector<Matrix>& fold : tallies) {
       add_to(sum, fold[setting]);
     }
-    result.row(setting) = (numbers ? pooled_scores : scores)(metric, sum, all.n_classes);
+    result.row(setting) = tuning_merits(job_.plan, sum);
   }
   return result;
 }
 
 Indices TunedPipeline::choose(const Targets& all, const FoldTargets& targets) const {
-  Indices chosen(all.n_relabelings, 0);
   if (job_.model.traits().n_settings == 1) {
-    return chosen;
+    return Indices(all.n_relabelings);
   }
-  const Matrix merits =
-      inner_.empty() ? Matrix(-outer_->leave_one_out_errors(targets)) : inner_scores(all);
-  for (Index b = 0; b < merits.cols(); ++b) {
-    for (Index setting = 1; setting < merits.rows(); ++setting) {
-      const double best = merits(chosen[b], b);
-      if (merits(setting, b) > best + 1e-12 ||
-          (std::isnan(best) && !std::isnan(merits(setting, b)))) {
-        chosen[b] = setting;
-      }
-    }
-  }
-  return chosen;
+  return best_settings(inner_.empty() ? Matrix(-outer_->leave_one_out_errors(targets))
+                                      : inner_scores(all));
 }
 
-TunedPipeline::Prediction TunedPipeline::predict(const Targets& all) const {
-  const FoldTargets targets = outer_->targets(all);
-  Prediction prediction{.outcome = targets.outcome(), .settings = choose(all, targets)};
+Prediction TunedPipeline::predict(const Targets& all, const FoldTargets& targets,
+                                  Yield yield) const {
+  const auto values_of = [&](const FoldTargets& own, Index setting) {
+    return yield == Yield::weights ? outer_->weights(own, setting)
+                                   : std::move(outer_->predict(own, {setting})[0]);
+  };
+  Prediction prediction{.values = {}, .settings = choose(all, targets)};
   const std::vector<Indices> choosers = sets_by_code(prediction.settings);
   for (Index setting = 0; setting < std::ssize(choosers); ++setting) {
     const Indices& chosen = choosers[setting];
     if (std::ssize(chosen) == all.n_relabelings) {
-      prediction.outcome.outputs = std::move(outer_->predict(targets, {setting})[0]);
+      prediction.values = values_of(targets, setting);
     } else if (!chosen.empty()) {
-      set_relabelings(prediction.outcome.outputs, chosen, all.n_relabelings,
-                      outer_->predict(targets.relabelings(chosen), {setting})[0]);
+      const Matrix own = values_of(targets.relabelings(chosen), setting);
+      prediction.values.resize(own.rows(), all.n_outputs() * all.n_relabelings);
+      set_relabelings(prediction.values, chosen, all.n_relabelings, own);
     }
   }
   return prediction;

@@ -8,11 +8,16 @@
 
 namespace foldwise {
 
-/// A model that is no more than its options, from which `Prepared` is made for each fold.
-template <class Prepared, class Options>
+inline constexpr Index kAnyNumber = std::numeric_limits<Index>::max();
+
+/// A model that is no more than its options, from which `Prepared` is made for each fold, and
+/// any `Bundled` for each fold of a bundle.
+template <class Prepared, class Bundled, class Options>
 class BuiltIn final : public Model {
  public:
-  BuiltIn(ModelTraits traits, Options options) : traits_(traits), options_(std::move(options)) {}
+  BuiltIn(ModelTraits traits, Options options) : traits_(traits), options_(std::move(options)) {
+    traits_.takes_bundles = !std::is_void_v<Bundled>;
+  }
 
   [[nodiscard]] ModelTraits traits() const override { return traits_; }
 
@@ -21,14 +26,23 @@ class BuiltIn final : public Model {
     return std::make_unique<Prepared>(features, options_);
   }
 
+  [[nodiscard]] std::unique_ptr<PreparedBundle> prepare_bundle(const BundleFold& fold,
+                                                               Index setting) const override {
+    if constexpr (std::is_void_v<Bundled>) {
+      return Model::prepare_bundle(fold, setting);
+    } else {
+      return std::make_unique<Bundled>(fold, options_, setting);
+    }
+  }
+
  private:
   ModelTraits traits_;
   Options options_;
 };
 
-template <class Prepared, class Options>
+template <class Prepared, class Bundled = void, class Options>
 std::unique_ptr<Model> make_built_in(ModelTraits traits, Options options) {
-  return std::make_unique<BuiltIn<Prepared, Options>>(traits, std::move(options));
+  return std::make_unique<BuiltIn<Prepared, Bundled, Options>>(traits, std::move(options));
 }
 
 /// Throws unless every value is finite and `allowed`, which `rule` puts in words.

@@ -2,6 +2,7 @@
 
 #include "built_in.hpp"
 #include "foldwise/linalg/products.hpp"
+#include "foldwise/linalg/stacks.hpp"
 #include "foldwise/models/linear.hpp"
 #include "foldwise/models/models.hpp"
 #include "foldwise/solvers/ridge.hpp"
@@ -15,25 +16,45 @@ namespace {
 /// Keeps the within-class covariance invertible where there are more features than rows.
 constexpr double kLeastShrinkage = 1e-10;
 
+/// A = kept · S_total/n + ridge · I
+struct Shrunk {
+  double kept;   ///< 1 − λ
+  double ridge;  ///< λ·ν
+};
+
+Shrunk shrink(double shrinkage, double trace, double n_train, double n_varying) {
+  shrinkage = std::max(shrinkage, kLeastShrinkage);
+  return {.kept = 1 - shrinkage,
+          .ridge = trace > 0 ? shrinkage * trace / (n_train * n_varying) : 1};
+}
+
+/// For two classes, the weights are gain · A⁻¹·d, where d is the difference between their means.
+struct TwoClassRule {
+  double gain;
+  double intercept;
+};
+
+/// `distance` is dᵀ·A⁻¹·d, and `share` that of class 1.
+TwoClassRule two_class_rule(double distance, double share, double kept) {
+  const double gain = 1 / std::max(1 - kept * share * (1 - share) * distance, kEpsilon);
+  return {.gain = gain, .intercept = (share - 0.5) * distance * gain};
+}
+
 class PreparedLda final : public PreparedLinear {
  public:
   PreparedLda(const FoldFeatures& features, const std::vector<double>& shrinkages)
       : PreparedLinear(features), trace_(space().moments().trace()) {
     const double n = real(space().n_train());
-    for (double shrinkage : shrinkages.empty() ? std::vector{estimated_shrinkage()} : shrinkages) {
-      shrinkage = std::max(shrinkage, kLeastShrinkage);
-      const double ridge = trace_ > 0 ? shrinkage * trace_ / (n * real(n_varying())) : 1;
+    for (const double shrinkage :
+         shrinkages.empty() ? std::vector{estimated_shrinkage()} : shrinkages) {
+      const Shrunk shrunk = shrink(shrinkage, trace_, n, real(n_varying()));
       settings_.push_back(
-          {.kept = 1 - shrinkage,
-           .ridge = ridge,
-           .system = std::make_unique<RidgeSystem>(space(), (1 - shrinkage) / n, ridge)});
+          {shrunk, std::make_unique<RidgeSystem>(space(), shrunk.kept / n, shrunk.ridge)});
     }
   }
 
  private:
-  struct Setting {
-    double kept;   ///< 1 − λ
-    double ridge;  ///< λ·ν
+  struct Setting : Shrunk {
     std::unique_ptr<RidgeSystem> system;
   };
 
@@ -75,11 +96,16 @@ class PreparedLda final : public PreparedLinear {
     const Matrix pulled = space().is_dual() ? std::move(contrasts) : space().pull(contrasts);
     Matrix coefficients = setting.system->solve(pulled);
     const RowArray distance = distances(pulled, coefficients, setting);
-    const RowArray share = counts.row(1).array() / real(train.n_rows());
-    const RowArray gain =
-        (1 - setting.kept * share * (1 - share) * distance).max(kEpsilon).inverse();
-    coefficients.array().rowwise() *= gain;
-    return {.coefficients = std::move(coefficients), .intercepts = (share - 0.5) * distance * gain};
+    RowArray gains(distance.size());
+    RowVector intercepts(distance.size());
+    for (Index b = 0; b < distance.size(); ++b) {
+      const TwoClassRule rule =
+          two_class_rule(distance(b), counts(1, b) / real(train.n_rows()), setting.kept);
+      gains(b) = rule.gain;
+      intercepts(b) = rule.intercept;
+    }
+    coefficients.array().rowwise() *= gains;
+    return {.coefficients = std::move(coefficients), .intercepts = std::move(intercepts)};
   }
 
   [[nodiscard]] LinearSolution many_classes(const Targets& train, const Matrix& counts,
@@ -117,13 +143,86 @@ class PreparedLda final : public PreparedLinear {
   std::vector<Setting> settings_;
 };
 
+class BundledLda final : public PreparedBundle {
+ public:
+  BundledLda(const BundleFold& fold, const std::vector<double>& shrinkages, Index setting)
+      : n_train_(real(fold.n_train())), kept_(n_lanes()) {
+    const RowVector fourth_powers = shrinkages.empty() ? fold.fourth_powers() : RowVector();
+    RowVector ridges(n_lanes());
+    for (Index lane = 0; lane < ridges.size(); ++lane) {
+      const double trace = fold.traces()(lane);
+      const double n_varying = std::max(fold.n_varying()(lane), 1.0);
+      const double shrinkage =
+          shrinkages.empty() ? ledoit_wolf(fold.n_train(), static_cast<Index>(n_varying), trace,
+                                           fold.squared_norms()(lane), fourth_powers(lane))
+                             : shrinkages[setting];
+      const Shrunk shrunk = shrink(shrinkage, trace, n_train_, n_varying);
+      kept_(lane) = shrunk.kept;
+      ridges(lane) = shrunk.ridge;
+    }
+    system_.emplace(fold.scatter(), kept_ / n_train_, ridges);
+  }
+
+  [[nodiscard]] LinearSolution solve(const TargetMoments& train) const override {
+    return train.counts.rows() == 2 ? two_classes(train) : many_classes(train);
+  }
+
+ private:
+  /// The rows are centred, so d is the sum over class 1 times 1/n₀ + 1/n₁.
+  [[nodiscard]] LinearSolution two_classes(const TargetMoments& train) const {
+    LinearSolution solution{system_->solve(train.sums), RowVector(train.sums.cols())};
+    RowVector factors = column_dots(train.sums, solution.coefficients);
+    for (Index b = 0, column = 0; b < train.counts.cols(); ++b) {
+      const double range = 1 / train.counts(0, b) + 1 / train.counts(1, b);
+      const double share = train.counts(1, b) / n_train_;
+      for (Index lane = 0; lane < kept_.size(); ++lane, ++column) {
+        const TwoClassRule rule =
+            two_class_rule(range * range * factors(column), share, kept_(lane));
+        factors(column) = range * rule.gain;
+        solution.intercepts(column) = rule.intercept;
+      }
+    }
+    solution.coefficients.array().rowwise() *= factors.array();
+    return solution;
+  }
+
+  [[nodiscard]] LinearSolution many_classes(const TargetMoments& train) const {
+    const Index n_classes = train.counts.rows();
+    const Index width = n_lanes();
+    const Widths widths{.wide = train.counts.cols() * width, .narrow = width};
+    LinearSolution batch{Matrix(train.sums.rows(), train.sums.cols()),
+                         RowVector(train.sums.cols())};
+    Matrix means(train.sums.rows(), n_classes * width);  // M·√Π
+    for (Index b = 0; b < train.counts.cols(); ++b) {
+      const Vector roots = (train.counts.col(b) / n_train_).cwiseSqrt();
+      const Matrix unscale = repeat_columns(Matrix(roots.cwiseInverse().asDiagonal()), width);
+      const RowVector inverse_roots = column_sums(unscale);
+      place_columns(means, train.sums.rightCols(train.sums.cols() - b * width),
+                    {width, widths.wide}, 0, width);
+      means.array().rowwise() *= inverse_roots.array() / n_train_;
+      const Matrix whitened = system_->solve(means);
+      const Matrix products = stack_cross_product(means, whitened);
+      const Matrix mixing = StackCholesky(products, -kept_, RowVector::Ones(width)).solve(unscale);
+      const RowVector intercepts = -column_dots(products, mixing).cwiseProduct(inverse_roots) / 2;
+      place_columns(batch.coefficients, stack_product(whitened, mixing), widths, b * width, width);
+      place_columns(batch.intercepts, intercepts, widths, b * width, width);
+    }
+    return batch;
+  }
+
+  double n_train_;
+  RowVector kept_;
+  std::optional<StackCholesky> system_;
+};
+
 }  // namespace
 
 std::unique_ptr<Model> make_lda(std::vector<double> shrinkages) {
   check_parameters("shrinkage", shrinkages, "between 0 and 1",
                    [](double shrinkage) { return shrinkage >= 0 && shrinkage <= 1; });
-  const ModelTraits traits{.n_settings = std::max<Index>(std::ssize(shrinkages), 1)};
-  return make_built_in<PreparedLda>(traits, std::move(shrinkages));
+  const ModelTraits traits{.n_settings = std::max<Index>(std::ssize(shrinkages), 1),
+                           .most_linear_classes = kAnyNumber};
+  return make_built_in<PreparedLda, BundledLda>(traits, std::move(shrinkages));
 }
 
 }  // namespace foldwise

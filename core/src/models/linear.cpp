@@ -3,25 +3,10 @@
 #include "foldwise/linalg/products.hpp"
 #include "foldwise/models/models.hpp"
 #include "foldwise/runtime/parallel.hpp"
+#include "foldwise/solvers/patterns.hpp"
 
 namespace foldwise {
 namespace {
-
-/// Ŷ·(ŶᵀŶ)⁺, which turns features into patterns. The outputs of several classes are dependent,
-/// while those of several targets may be in any units.
-Matrix pattern_readers(const Matrix& outputs) {
-  const RowArray sizes = column_dots(outputs, outputs);
-  const RowVector scales = (sizes > 0).select(sizes.rsqrt(), 0);
-  const Matrix scaled = outputs * scales.asDiagonal();
-  Spectrum spectrum = positive_spectrum(scatter(scaled), 1e-10);
-  const bool independent = spectrum.values.size() == outputs.cols();
-  if (!independent) {
-    spectrum = positive_spectrum(scatter(outputs), 1e-10);
-  }
-  const Matrix inverse = row_products(
-      spectrum.vectors * spectrum.values.cwiseInverse().asDiagonal(), spectrum.vectors);
-  return independent ? product(scaled, inverse) * scales.asDiagonal() : product(outputs, inverse);
-}
 
 std::pair<Matrix, Index> rows_and_n_varying(const FoldFeatures& features) {
   if (features.is_wide()) {
@@ -58,6 +43,12 @@ FittedModel PreparedLinear::fit(const Targets& train, Index setting) const {
                         product(space_.train(), solution.coefficients));
 }
 
+Matrix PreparedLinear::weights(const Targets& train, Index setting) const {
+  const LinearFit fit = to_input_units(features_, solve(train, setting), space_.is_dual(),
+                                       Matrix(space_.n_train(), 0));
+  return side_by_side(fit.weights, fit.intercepts.transpose()).transpose();
+}
+
 LinearSolution solve_each(Index n_relabelings, const std::function<LinearSolution(Index)>& solve) {
   std::vector<LinearSolution> each(n_relabelings);
   parallel_for(n_relabelings, [&](Index b) { each[b] = solve(b); });
@@ -86,12 +77,12 @@ Matrix outputs_of(const LinearFit& fit, MatrixView rows) {
 
 LinearFit to_input_units(const FoldFeatures& features, const LinearSolution& solution, bool dual,
                          const Matrix& train_outputs) {
-  const Index n_outputs = train_outputs.cols();
-  const Matrix readers = pattern_readers(train_outputs);
+  const Index n_outputs = solution.intercepts.size();
+  const Matrix readers = product(train_outputs, pattern_mixing(scatter(train_outputs)));
   const Matrix probes = dual ? side_by_side(readers, solution.coefficients) : readers;
   LinearFit fit{.weights = Matrix(n_outputs, features.n_features()),
                 .intercepts = solution.intercepts,
-                .patterns = Matrix(n_outputs, features.n_features())};
+                .patterns = Matrix(readers.cols(), features.n_features())};
   features.for_each_block([&](Index first, MatrixView block, const Scaling& scaling) {
     const Index width = block.cols();
     const Matrix sums = cross_product(probes, block.topRows(features.n_train()));
@@ -102,7 +93,7 @@ LinearFit to_input_units(const FoldFeatures& features, const LinearSolution& sol
     weights.array().rowwise() *= factors;
     fit.intercepts -= row_products(scaling.centers, weights);
     fit.patterns.middleCols(first, width) =
-        sums.topRows(n_outputs).array().rowwise() * (factors > 0).select(factors.inverse(), 0);
+        sums.topRows(readers.cols()).array().rowwise() * (factors > 0).select(factors.inverse(), 0);
   });
   return fit;
 }

@@ -33,7 +33,7 @@ class PreparedLogistic final : public PreparedLinear {
 
 std::unique_ptr<Model> make_logistic(std::vector<double> costs) {
   check_costs(costs);
-  const ModelTraits traits{.n_settings = std::ssize(costs)};
+  const ModelTraits traits{.n_settings = std::ssize(costs), .most_linear_classes = kAnyNumber};
   return make_built_in<PreparedLogistic>(traits, std::move(costs));
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "built_in.hpp"
+#include "foldwise/linalg/stacks.hpp"
 #include "foldwise/models/linear.hpp"
 #include "foldwise/models/models.hpp"
 
@@ -12,6 +13,11 @@ namespace {
 /// With this many rows to a coefficient, leverages are small and their mean stands in for each.
 constexpr Index kRowsForEqualLeverage = 32;
 
+/// The unit of `relative_penalties`.
+double mean_eigenvalue(double trace, double n_varying, Index n_train) {
+  return trace / std::clamp(n_varying, 1.0, real(n_train));
+}
+
 class PreparedRidge final : public PreparedLinear {
  public:
   PreparedRidge(const FoldFeatures& features, const std::vector<double>& alphas)
@@ -20,7 +26,7 @@ class PreparedRidge final : public PreparedLinear {
       system_.emplace(space(), 1, alphas[0]);
     } else if (alphas.empty()) {
       const double unit =
-          space().moments().trace() / real(std::clamp<Index>(n_varying(), 1, space().n_train()));
+          mean_eigenvalue(space().moments().trace(), real(n_varying()), space().n_train());
       for (const double relative : relative_penalties()) {
         penalties_.push_back(relative * unit);
       }
@@ -77,6 +83,32 @@ class PreparedRidge final : public PreparedLinear {
   std::optional<RidgeSystem> system_;
 };
 
+class BundledRidge final : public PreparedBundle {
+ public:
+  BundledRidge(const BundleFold& fold, const std::vector<double>& alphas, Index setting)
+      : system_(fold.scatter(), RowVector::Ones(n_lanes()), penalties(fold, alphas, setting)) {}
+
+  [[nodiscard]] LinearSolution solve(const TargetMoments& train) const override {
+    return {system_.solve(train.sums), repeat_columns(train.means, n_lanes())};
+  }
+
+ private:
+  static RowVector penalties(const BundleFold& fold, const std::vector<double>& alphas,
+                             Index setting) {
+    static const std::vector<double> kRelative = relative_penalties();
+    RowVector penalties(n_lanes());
+    for (Index lane = 0; lane < penalties.size(); ++lane) {
+      penalties(lane) = alphas.empty() ? kRelative[setting] *
+                                             mean_eigenvalue(fold.traces()(lane),
+                                                             fold.n_varying()(lane), fold.n_train())
+                                       : alphas[setting];
+    }
+    return penalties;
+  }
+
+  StackCholesky system_;
+};
+
 }  // namespace
 
 std::vector<double> relative_penalties() {
@@ -92,8 +124,9 @@ std::unique_ptr<Model> make_ridge(std::vector<double> alphas) {
                    [](double alpha) { return alpha >= 0; });
   const ModelTraits traits{.task = Task::regression,
                            .n_settings = std::ssize(alphas.empty() ? relative_penalties() : alphas),
-                           .tunes_itself = alphas.empty()};
-  return make_built_in<PreparedRidge>(traits, std::move(alphas));
+                           .tunes_itself = alphas.empty(),
+                           .most_linear_classes = 0};
+  return make_built_in<PreparedRidge, BundledRidge>(traits, std::move(alphas));
 }
 
 }  // namespace foldwise

@@ -225,7 +225,9 @@ std::unique_ptr<Model> make_svm(SvmOptions options) {
   check_parameters("A class weight", options.class_weights, "a positive number",
                    [](double weight) { return weight > 0; });
   const bool linear = options.kernel == SvmKernel::linear;
-  const ModelTraits traits{.n_settings = std::ssize(options.costs), .may_have_weights = linear};
+  const ModelTraits traits{.n_settings = std::ssize(options.costs),
+                           .may_have_weights = linear,
+                           .most_linear_classes = linear ? 2 : -1};
   return linear ? make_built_in<PreparedLinearSvm>(traits, std::move(options))
                 : make_built_in<PreparedKernelSvm>(traits, std::move(options));
 }

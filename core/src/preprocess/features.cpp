@@ -48,10 +48,6 @@ void load_values(const Value* data, const FeatureView& view, std::span<const Ind
   }
 }
 
-std::string name_of(const FeatureView& view, Index column) {
-  return view.describe ? view.describe(column) : sentence("feature ", column);
-}
-
 /// Σ |x − first row| for each feature: zero if constant, and not finite if any value is not.
 RowVector total_deviations(const FeatureView& view, const Indices& rows) {
   constexpr Index kWidth = 2048;
@@ -76,6 +72,10 @@ RowVector total_deviations(const FeatureView& view, const Indices& rows) {
 
 }  // namespace
 
+std::string FeatureView::name(Index column) const {
+  return describe ? describe(column) : sentence("feature ", column);
+}
+
 double FeatureView::at(Index row, Index column) const {
   return std::visit(
       [&](const auto* values) -> double {
@@ -84,10 +84,26 @@ double FeatureView::at(Index row, Index column) const {
       data);
 }
 
-double Features::precision() const {
-  return std::holds_alternative<const float*>(view_.data)
-             ? std::numeric_limits<float>::epsilon() / 2
-             : 8 * kEpsilon;
+Features::Features(FeatureView view, RunTrends trends)
+    : view_(std::move(view)),
+      trends_(std::move(trends)),
+      precision_(std::holds_alternative<const float*>(view_.data)
+                     ? std::numeric_limits<float>::epsilon() / 2
+                     : 8 * kEpsilon) {}
+
+Features Features::copy(const Indices& rows, Columns columns, Matrix& storage) const {
+  storage.resize(view_.n_rows, std::ssize(columns));
+  const RowVector zeros = RowVector::Zero(storage.cols());
+  for (Index first = 0, end = 1; first < std::ssize(rows); first = end++) {
+    while (end < std::ssize(rows) && rows[end] == rows[end - 1] + 1) {
+      ++end;
+    }
+    load(std::span(rows).subspan(first, end - first), columns, zeros,
+         storage.middleRows(rows[first], end - first));
+  }
+  Features copied(FeatureView::of(storage));
+  copied.precision_ = precision_;
+  return copied;
 }
 
 void Features::load(std::span<const Index> rows, Columns columns, const RowVector& shift,
@@ -127,12 +143,14 @@ FeatureSurvey survey_features(const FeatureView& view, const Indices& rows) {
     const double total = totals(column);
     if (std::isfinite(total)) {
       if (total > kLargest) {
-        throw InputError("The values of ", name_of(view, column), " vary by about ", total,
+        throw InputError("The values of ", view.name(column), " vary by about ", total,
                          ", which is out of range. Change their unit.");
       }
       widest = std::max(widest, total);
       survey.present.push_back(column);
-      survey.n_constant += static_cast<Index>(total == 0);
+      if (total == 0) {
+        survey.constant.push_back(column);
+      }
     } else if (!std::ranges::all_of(rows,
                                     [&](Index row) { return std::isnan(view.at(row, column)); })) {
       broken.push_back(column);
@@ -143,7 +161,7 @@ FeatureSurvey survey_features(const FeatureView& view, const Indices& rows) {
       const double value = view.at(rows[i], column);
       if (!(std::abs(value) <= kLargest)) {
         throw InputError("X has ", std::isnan(value) ? "NaN" : "infinity", " at row ", rows[i],
-                         ", ", name_of(view, column),
+                         ", ", view.name(column),
                          ". Leave out that sample or feature, or fill in the value.");
       }
     }

@@ -53,13 +53,14 @@ SharedRows::SharedRows(const Features& features, std::span<const RowFit* const> 
   }
 }
 
-RowVector SharedRows::load(Columns columns, MatrixSpan out) const {
+RowVector load_less_typical(const Features& features, const Indices& rows, Columns columns,
+                            MatrixSpan out) {
   // The median of three rows: one alone could be an outlier, which would cost the others' digits.
-  const RowVector a = features_.load_row(rows_.front(), columns);
-  const RowVector b = features_.load_row(rows_[size() / 2], columns);
-  const RowVector c = features_.load_row(rows_.back(), columns);
+  const RowVector a = features.load_row(rows.front(), columns);
+  const RowVector b = features.load_row(rows[rows.size() / 2], columns);
+  const RowVector c = features.load_row(rows.back(), columns);
   RowVector shift = a.cwiseMin(b).cwiseMax(a.cwiseMax(b).cwiseMin(c));
-  features_.load(rows_, columns, shift, out);
+  features.load(rows, columns, shift, out);
   return shift;
 }
 

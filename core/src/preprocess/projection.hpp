@@ -31,6 +31,10 @@ struct Projection {
                                   Index n_train) const;
 };
 
+/// Fills `out` with the columns' values less a typical one, which is returned.
+RowVector load_less_typical(const Features& features, const Indices& rows, Columns columns,
+                            MatrixSpan out);
+
 /// The rows that several fits use, which are then read once for all of them.
 class SharedRows {
  public:
@@ -41,8 +45,9 @@ class SharedRows {
   /// Where the rows of fit number `fit` are among these.
   [[nodiscard]] const Indices& positions(Index fit) const { return positions_[fit]; }
 
-  /// Fills `out` with the columns' values less a typical one, which is returned.
-  RowVector load(Columns columns, MatrixSpan out) const;
+  RowVector load(Columns columns, MatrixSpan out) const {
+    return load_less_typical(features_, rows_, columns, out);
+  }
 
   /// The projection of one fit's training rows of a loaded block.
   [[nodiscard]] Projection project(MatrixView block, Index fit) const;

@@ -65,7 +65,7 @@ Scaling AveragedFeatures::read(Index first, MatrixSpan out) const {
 }
 
 FoldGram AveragedFeatures::gram(bool whole) const {
-  if (!source_.is_wide()) {
+  if (!source_.is_wide() || source_.n_test() > 2 * source_.n_train()) {
     return FoldFeatures::gram(whole);
   }
   const FoldGram& source = source_gram_.get([&] { return source_.gram(true); });

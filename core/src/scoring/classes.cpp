@@ -1,7 +1,10 @@
 #include "foldwise/scoring/classes.hpp"
 
 #include <algorithm>
+#include <array>
+#include <span>
 
+#include "foldwise/linalg/kernels.hpp"
 #include "foldwise/linalg/products.hpp"
 
 namespace foldwise {
@@ -9,8 +12,8 @@ namespace {
 
 double win(double margin) { return (margin > 0 ? 0.5 : 0.0) + (margin >= 0 ? 0.5 : 0.0); }
 
-/// P(high > low) + P(high = low) / 2
-double area(std::vector<double>& low, std::vector<double>& high) {
+/// The pairs in which the value from `high` is the greater. A tie counts half.
+double count_sorted_wins(std::vector<double>& low, std::vector<double>& high) {
   std::ranges::sort(low);
   std::ranges::sort(high);
   Index below = 0;
@@ -25,12 +28,57 @@ double area(std::vector<double>& low, std::vector<double>& high) {
     }
     half_wins += below + up_to;
   }
-  return real(half_wins) / real(2 * std::ssize(low) * std::ssize(high));
+  return real(half_wins) / 2;
 }
+
+/// Ranks the rows of one class against those of another.
+class PairRanker {
+ public:
+  /// Adds P(high > low) + P(high = low) / 2 for each column of the outputs less any rival's.
+  void add_areas(const MatrixView& outputs, const MatrixView* rival, const Indices& low,
+                 const Indices& high, std::span<double> sums) {
+    // Comparing all pairs, a cell to a lane, beats sorting up to about this many rows for each
+    // cell.
+    constexpr Index kRowsToSort = 250;
+    const Kernels& simd = kernels();
+    const Index n_cells = std::ssize(sums);
+    const bool sorts =
+        std::ssize(low) + std::ssize(high) > kRowsToSort * std::min(n_cells, simd.n_lanes);
+    const Index width = sorts ? 1 : simd.n_lanes;
+    const double n_pairs = real(std::ssize(low) * std::ssize(high));
+    std::array<double, 8> wins{};
+    for (Index first = 0; first < n_cells; first += width) {
+      const Index count = std::min(width, n_cells - first);
+      const auto gather = [&](const Indices& rows, std::vector<double>& packs) {
+        packs.resize(rows.size() * width);
+        for (Index i = 0; i < std::ssize(rows); ++i) {
+          for (Index lane = 0; lane < count; ++lane) {
+            packs[i * width + lane] = outputs(rows[i], first + lane) -
+                                      (rival != nullptr ? (*rival)(rows[i], first + lane) : 0);
+          }
+        }
+      };
+      gather(low, low_);
+      gather(high, high_);
+      if (sorts) {
+        wins[0] = count_sorted_wins(low_, high_);
+      } else {
+        simd.count_wins(high_.data(), std::ssize(high), low_.data(), std::ssize(low), wins.data());
+      }
+      for (Index lane = 0; lane < count; ++lane) {
+        sums[first + lane] += wins[lane] / n_pairs;
+      }
+    }
+  }
+
+ private:
+  std::vector<double> low_;
+  std::vector<double> high_;
+};
 
 }  // namespace
 
-Matrix prediction_shares(const Matrix& outputs, Index n_classes, Index n_relabelings) {
+Matrix prediction_shares(MatrixView outputs, Index n_classes, Index n_relabelings) {
   Matrix shares = allocate(outputs.rows(), n_classes * n_relabelings);
   RowVector best(n_relabelings);
   RowVector n_best(n_relabelings);
@@ -43,7 +91,7 @@ Matrix prediction_shares(const Matrix& outputs, Index n_classes, Index n_relabel
       share.row(0) = 1 - share.row(1).array();
       continue;
     }
-    const Eigen::Map<const Matrix> output(&outputs(i, 0), n_classes, n_relabelings);
+    const Eigen::Map<const Matrix> output(outputs.row(i).data(), n_classes, n_relabelings);
     best = output.colwise().maxCoeff();
     for (Index k = 0; k < n_classes; ++k) {
       for (Index b = 0; b < n_relabelings; ++b) {
@@ -56,7 +104,7 @@ Matrix prediction_shares(const Matrix& outputs, Index n_classes, Index n_relabel
   return shares;
 }
 
-Matrix pairwise_shares(const Matrix& outputs, Index n_classes, Index n_relabelings) {
+Matrix pairwise_shares(MatrixView outputs, Index n_classes, Index n_relabelings) {
   if (n_classes == 2) {
     return prediction_shares(outputs, n_classes, n_relabelings);
   }
@@ -91,34 +139,33 @@ Matrix confusion_counts(const Targets& truth, const Matrix& outputs) {
   return cross_product(truth.indicators(), prediction_shares(outputs, truth.n_classes, 1));
 }
 
-RowVector areas_under_curve(const Targets& truth, const Matrix& outputs) {
-  const Index n_relabelings = truth.n_relabelings;
-  RowVector areas(n_relabelings);
-  std::vector<double> low;
-  std::vector<double> high;
-  for (Index b = 0; b < n_relabelings; ++b) {
+RowVector areas_under_curve(const Targets& truth, MatrixView outputs) {
+  const Index n_columns = outputs.cols() / truth.n_outputs();
+  const Index n_cells = n_columns / truth.n_relabelings;
+  RowVector areas = RowVector::Zero(n_columns);
+  PairRanker ranker;
+  for (Index b = 0; b < truth.n_relabelings; ++b) {
     const std::vector<Indices> members = sets_by_code(truth.labels(b));
-    double sum = 0;
+    const auto own = [&](Index k) {
+      return outputs.middleCols(k * n_columns + b * n_cells, n_cells);
+    };
+    const std::span sums(&areas(b * n_cells), n_cells);
     double n_pairs = 0;
     for (Index second = 1; second < std::ssize(members); ++second) {
       for (Index first = 0; first < second; ++first) {
-        const auto margin = [&](Index i) {
-          if (truth.n_classes == 2) {
-            return outputs(i, b);
-          }
-          return outputs(i, second * n_relabelings + b) - outputs(i, first * n_relabelings + b);
-        };
-        low.resize(members[first].size());
-        high.resize(members[second].size());
-        std::ranges::transform(members[first], low.begin(), margin);
-        std::ranges::transform(members[second], high.begin(), margin);
-        if (!low.empty() && !high.empty()) {
-          sum += area(low, high);
-          ++n_pairs;
+        if (members[first].empty() || members[second].empty()) {
+          continue;
         }
+        if (truth.n_classes == 2) {
+          ranker.add_areas(own(0), nullptr, members[first], members[second], sums);
+        } else {
+          const MatrixView rival = own(first);
+          ranker.add_areas(own(second), &rival, members[first], members[second], sums);
+        }
+        ++n_pairs;
       }
     }
-    areas(b) = n_pairs > 0 ? sum / n_pairs : kNaN;
+    areas.segment(b * n_cells, n_cells) /= n_pairs;
   }
   return areas;
 }

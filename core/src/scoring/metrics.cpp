@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "foldwise/linalg/stacks.hpp"
 #include "foldwise/scoring/classes.hpp"
 
 namespace foldwise {
@@ -76,10 +77,9 @@ RowVector number_scores(Metric metric, const Matrix& tallies, bool pooled) {
   return mean_where_defined(covariance / (spread(kTT, kT).sqrt() * spread(kPP, kP).sqrt()));
 }
 
-Matrix class_tally(Metric metric, const FoldOutcome& outcome) {
-  const Targets& truth = outcome.truth;
+Matrix class_tally(Metric metric, const Targets& truth, MatrixView outputs) {
   const auto shares_of = metric == Metric::pairwise_accuracy ? pairwise_shares : prediction_shares;
-  const Matrix shares = shares_of(outcome.outputs, truth.n_classes, truth.n_relabelings);
+  const Matrix shares = shares_of(outputs, truth.n_classes, truth.n_relabelings);
   const Matrix members = truth.indicators();
   Matrix tallies(kHeadRows + kClassSums * truth.n_classes, truth.n_relabelings);
   set_sum(tallies, kHits, kClassSums, column_dots(members, shares));
@@ -91,10 +91,10 @@ Matrix class_tally(Metric metric, const FoldOutcome& outcome) {
   return tallies;
 }
 
-Matrix number_tally(Metric metric, const FoldOutcome& outcome) {
-  const Targets& truth = outcome.truth;
-  const Matrix t = truth.values.rowwise() - outcome.baseline;
-  const Matrix p = outcome.outputs.rowwise() - outcome.baseline;
+Matrix number_tally(Metric metric, const Targets& truth, MatrixView outputs,
+                    const RowVector& baseline) {
+  const Matrix t = truth.values.rowwise() - baseline;
+  const Matrix p = outputs.rowwise() - baseline;
   const Matrix errors = (t - p).cwiseAbs();
   Matrix tallies(kHeadRows + kNumberSums * truth.n_outputs(), truth.n_relabelings);
   const std::array<RowVector, kNumberSums> sums{RowVector::Constant(t.cols(), real(t.rows())),
@@ -132,14 +132,21 @@ Task task_of(Metric metric) {
 
 double direction_of(Metric metric) { return metric == Metric::mean_absolute_error ? -1 : 1; }
 
-Matrix tally(Metric metric, const FoldOutcome& outcome) {
+Matrix tally(Metric metric, const Targets& truth, MatrixView outputs, const RowVector& baseline) {
+  const Index n_cells = outputs.cols() / (truth.n_outputs() * truth.n_relabelings);
   Matrix tallies;
   if (metric == Metric::roc_auc) {
-    tallies = Matrix::Zero(kHeadRows, outcome.truth.n_relabelings);
-    tallies.row(kScoreSum) = areas_under_curve(outcome.truth, outcome.outputs);
+    tallies = Matrix::Zero(kHeadRows, truth.n_relabelings * n_cells);
+    tallies.row(kScoreSum) = areas_under_curve(truth, outputs);
+  } else if (n_cells > 1) {
+    return tally(
+        metric,
+        {repeat_columns(truth.values, n_cells), truth.n_relabelings * n_cells, truth.n_classes},
+        outputs, repeat_columns(baseline, n_cells));
   } else {
-    tallies = task_of(metric) == Task::classification ? class_tally(metric, outcome)
-                                                      : number_tally(metric, outcome);
+    tallies = task_of(metric) == Task::classification
+                  ? class_tally(metric, truth, outputs)
+                  : number_tally(metric, truth, outputs, baseline);
   }
   const RowArray score = tallies.row(kScoreSum);
   tallies.row(kScoredFolds) = (!score.isNaN()).cast<double>();
@@ -164,14 +171,19 @@ RowVector scores(Metric metric, const Matrix& tallies, Index n_classes) {
       .select(pooled_scores(metric, tallies, n_classes), means);
 }
 
+RowVector fold_scores(Metric metric, const Matrix& tallies, Index n_classes) {
+  return is_pooled(tallies) && is_centered(metric) ? RowVector::Constant(tallies.cols(), kNaN)
+                                                   : scores(metric, tallies, n_classes);
+}
+
 bool is_pooled(const Matrix& tallies) { return tallies(kSmallFolds, 0) > 0; }
 
-FoldOutcome uninformed(FoldOutcome outcome) {
-  outcome.outputs.setZero();
+FoldOutcome uninformed(const FoldOutcome& outcome) {
+  Matrix outputs = Matrix::Zero(outcome.truth.n_rows(), outcome.truth.n_outputs());
   if (outcome.truth.n_classes == 0) {
-    outcome.outputs.rowwise() += outcome.baseline;
+    outputs.rowwise() += outcome.baseline;
   }
-  return outcome;
+  return {outcome.truth, std::move(outputs), outcome.baseline};
 }
 
 }  // namespace foldwise

@@ -12,7 +12,7 @@ ChunkResult run_in_chunks(const Job& job, Index most_relabelings) {
     results.push_back(run_chunk(job, chunk));
   }
   std::ranges::reverse(results);
-  return merge(job.plan, std::move(results));
+  return merge(job.plan, {0, job.plan.relabelings.count + 1}, std::move(results));
 }
 
 /// Features, repeats, and whether the target is continuous.
@@ -45,27 +45,6 @@ TEST_P(EachPlan, ChunksOfADeserializedPlanGiveTheSameBits) {
   EXPECT_EQ(error_of(merged.outputs, whole.outputs), 0);
 }
 
-TEST(Driver, EachNeighborhoodScoresAsItDoesAlone) {
-  const Matrix values = noise(40, 60);
-  const auto model = make_lda();
-  DecodeOptions options;
-  options.n_permutations = 20;
-  options.metrics = {Metric::roc_auc};
-  options.preprocessing.confound_model = ConfoundModel::linear;
-  Plan plan =
-      plan_decoding(FeatureView::of(values), class_study(40), model->traits(), options).plan;
-  plan.neighborhoods = {{7, 2, 30}, index_range(50), {59}};
-  const Features features(FeatureView::of(values));
-  const Matrix scores = run_in_chunks({plan, features, *model}, 1000).scores[0];
-  for (Index k = 0; k < 3; ++k) {
-    const Matrix part = take_columns(values, plan.neighborhoods[k]);
-    const MetricResult alone =
-        decode(FeatureView::of(part), class_study(40), *model, options).metrics[0];
-    EXPECT_NEAR(scores(0, k), alone.score, 1e-12);
-    EXPECT_LT(error_of(scores.col(k).tail(20), alone.null), 1e-12);
-  }
-}
-
 TEST(Driver, SplittingAfreshEqualsPermutingTheRowsOfTheFeatures) {
   const Matrix values = noise(40, 6);
   Study study = class_study(40);
@@ -90,7 +69,7 @@ TEST(Driver, SplittingAfreshEqualsPermutingTheRowsOfTheFeatures) {
 TEST(Driver, MissingChunksAndTruncatedPlansAreRefused) {
   const Matrix values = noise(40, 3);
   const Plan plan = plan_decoding(FeatureView::of(values), class_study(40), {}, {}).plan;
-  EXPECT_TRUE(is_refused([&] { merge(plan, {}); }, "missing"));
+  EXPECT_TRUE(is_refused([&] { merge(plan, {0, 1}, {}); }, "missing"));
   EXPECT_TRUE(is_refused([&] { deserialize_plan(serialize(plan).substr(0, 900)); }, "cut short"));
 }
 

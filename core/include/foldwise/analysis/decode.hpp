@@ -25,6 +25,7 @@ struct DecodeResult {
   Planned planned;
   std::vector<MetricResult> metrics;
   std::vector<FoldReport> folds;  ///< rows are numbered as in the plan's study
+  Indices settings;               ///< the number of the setting that each fold chose
 
   Indices tested;  ///< the input's rows that were held out, ascending
   Matrix outputs;  ///< for each of those, averaged if it was held out several times

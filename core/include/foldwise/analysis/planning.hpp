@@ -32,12 +32,18 @@ struct Planned {
   Plan plan;
   std::vector<Finding> findings;
   Index n_features = 0;
-  Index n_constant_features = 0;
+  Index n_missing_features = 0;
+  Indices constant_features;
 };
 
 /// Checks the input, and chooses the folds and relabellings that suit it.
 /// Throws `InputError` if it cannot be decoded.
 Planned plan_decoding(const FeatureView& features, const Study& study, const ModelTraits& model,
                       const DecodeOptions& options);
+
+/// The same for a map. Missing features are left out of the neighbourhoods, and one in which
+/// nothing varies is emptied.
+Planned plan_map(const FeatureView& features, const Study& study, const ModelTraits& model,
+                 const DecodeOptions& options, std::vector<Indices> neighborhoods, bool generalize);
 
 }  // namespace foldwise

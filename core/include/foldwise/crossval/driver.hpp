@@ -22,25 +22,31 @@ struct Chunk {
 struct FoldReport {
   Split split;
   FoldOutcome outcome;
-  Index setting = 0;
   bool uses_splines = false;
 };
 
 struct ChunkResult {
   Chunk chunk;
-  std::vector<Matrix> scores;  ///< for each metric, relabellings × neighbourhoods
-  /// For the first neighbourhood under the observed labels: the folds, and the model of all rows.
+  std::vector<Matrix> scores;  ///< for each metric, relabellings × cells
+
+  /// The rest is of the observed labels, and empty in a chunk without them. A map's folds have
+  /// outputs, and its neighbourhoods have models, only if it is a partition.
   std::vector<FoldReport> folds;
-  FittedModel whole;
+  std::vector<Matrix> fold_scores;  ///< for each metric, folds × cells
+  Matrix settings;                  ///< folds × neighbourhoods
+  std::vector<FittedModel> wholes;  ///< each neighbourhood's model of all rows, if it has weights
 };
 
-/// Chunks that cover the plan, each small enough for memory and at most about `most_relabelings`
-/// long. Scores are the same to the last bit however long the chunks are.
-std::vector<Chunk> cut_into_chunks(const Plan& plan, Index most_relabelings = 1 << 14);
+/// Chunks that cover the plan, in the order of their relabellings. Each is small enough for memory,
+/// and at most about as long and wide as asked. Scores are the same to the last bit however the
+/// plan is cut.
+std::vector<Chunk> cut_into_chunks(const Plan& plan, Index most_relabelings = 1 << 14,
+                                   Index most_neighborhoods = Index{1} << 40U);
 
 ChunkResult run_chunk(const Job& job, const Chunk& chunk);
 
-/// The result of the whole plan. Throws unless the chunks cover it.
-ChunkResult merge(const Plan& plan, std::vector<ChunkResult> results);
+/// The result for all neighbourhoods under the given relabellings, which a map's null is streamed
+/// in. Throws unless the chunks cover just that.
+ChunkResult merge(const Plan& plan, Range relabelings, std::vector<ChunkResult> results);
 
 }  // namespace foldwise

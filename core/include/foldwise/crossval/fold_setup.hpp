@@ -26,6 +26,9 @@ bool needs_inner_folds(const Job& job);
 /// The split of fold number `fold` under the relabelling that has the given sources.
 Split split_under(const Plan& plan, Index fold, const Indices& sources);
 
+/// In cross-decoding, a fold that a relabelling carries along can be left with nothing.
+inline bool can_run(const Split& split) { return !split.test.empty() && !split.train.empty(); }
+
 /// The split that trains on every row that may train, and tests on none.
 Split whole_split(const Plan& plan);
 

@@ -5,7 +5,9 @@
 
 #include "foldwise/design/study.hpp"
 #include "foldwise/design/targets.hpp"
+#include "foldwise/preprocess/bundle.hpp"
 #include "foldwise/preprocess/fold_features.hpp"
+#include "foldwise/solvers/row_space.hpp"
 
 namespace foldwise {
 
@@ -48,8 +50,31 @@ class PreparedModel {
   /// The model itself, for a single relabelling.
   [[nodiscard]] virtual FittedModel fit(const Targets& train, Index setting) const = 0;
 
+  /// In place of the outputs: their weights in the input's units, and a last row of intercepts.
+  /// See `ModelTraits::most_linear_classes`.
+  [[nodiscard]] virtual Matrix weights(const Targets& /*train*/, Index /*setting*/) const {
+    return {};
+  }
+
   /// settings × relabellings: see `ModelTraits::tunes_itself`.
   [[nodiscard]] virtual Matrix leave_one_out_errors(const Targets& /*train*/) const { return {}; }
+};
+
+/// All that a least-squares model needs of a batch of training targets, as stacks.
+struct TargetMoments {
+  const Matrix& sums;      ///< see `BundleFold::sums`
+  const Matrix& counts;    ///< classes × relabellings
+  const RowVector& means;  ///< in regression
+};
+
+/// A linear model with everything done for one fold of a bundle, and one setting, that needs no
+/// labels.
+class PreparedBundle {
+ public:
+  virtual ~PreparedBundle() = default;
+
+  /// As stacks. A lane that it cannot solve accurately is NaN.
+  [[nodiscard]] virtual LinearSolution solve(const TargetMoments& train) const = 0;
 };
 
 struct ModelTraits {
@@ -63,6 +88,10 @@ struct ModelTraits {
   bool takes_gram = true;
   /// A fit to all rows is worth making for its weights.
   bool may_have_weights = true;
+  /// With up to this many classes, which is 0 in regression, it has `PreparedModel::weights`.
+  Index most_linear_classes = -1;
+  /// It has `Model::prepare_bundle`.
+  bool takes_bundles = false;
   /// If not, everything runs on the calling thread.
   bool thread_safe = true;
 };
@@ -76,6 +105,11 @@ class Model {
   /// The result may refer to this model and to `features`.
   [[nodiscard]] virtual std::unique_ptr<PreparedModel> prepare(
       const FoldFeatures& features) const = 0;
+
+  [[nodiscard]] virtual std::unique_ptr<PreparedBundle> prepare_bundle(const BundleFold& /*fold*/,
+                                                                       Index /*setting*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace foldwise

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "foldwise/crossval/fold_setup.hpp"
+#include "foldwise/preprocess/transfer.hpp"
 #include "foldwise/runtime/lazy.hpp"
 
 namespace foldwise {
@@ -14,9 +15,12 @@ struct FoldTargets {
     return {train.relabelings(chosen), test.relabelings(chosen)};
   }
 
-  /// An outcome whose outputs are yet to be filled in.
+  /// An outcome without its outputs.
   [[nodiscard]] FoldOutcome outcome() const;
 };
+
+/// One fold's part of a batch that has all of the study's rows.
+FoldTargets fold_targets(const Plan& plan, const FoldSetup& setup, const Targets& all);
 
 /// Preprocessing and the model, for one split and one neighbourhood, at given settings.
 ///
@@ -24,14 +28,20 @@ struct FoldTargets {
 /// the labels. References to all arguments are kept.
 class Pipeline {
  public:
-  Pipeline(const Job& job, const FoldSetup& setup, Columns columns);
+  /// Any `transfer_rows` take the place of the test rows.
+  Pipeline(const Job& job, const FoldSetup& setup, Columns columns,
+           const Matrix* transfer = nullptr);
 
-  /// This fold's part of a batch that has all of the study's rows.
-  [[nodiscard]] FoldTargets targets(const Targets& all) const;
+  [[nodiscard]] FoldTargets targets(const Targets& all) const {
+    return fold_targets(job_.plan, setup_, all);
+  }
 
   /// The test rows' outputs for each setting. A class that is absent from the training rows loses.
   [[nodiscard]] std::vector<Matrix> predict(const FoldTargets& targets,
                                             const Indices& settings) const;
+
+  /// See `PreparedModel::weights`. The preprocessing must not depend on the labels.
+  [[nodiscard]] Matrix weights(const FoldTargets& targets, Index setting) const;
 
   [[nodiscard]] Matrix leave_one_out_errors(const FoldTargets& targets) const;
 
@@ -42,11 +52,16 @@ class Pipeline {
   class Variant;
 
   [[nodiscard]] std::vector<Indices> selections(const Targets& train) const;
+  [[nodiscard]] const FoldFeatures& input() const {
+    return transferred_ ? static_cast<const FoldFeatures&>(*transferred_) : features_;
+  }
 
   const Job& job_;
   const FoldSetup& setup_;
   Columns columns_;
   ResidualFeatures features_;
+  const Matrix* transfer_;
+  std::optional<TransferFeatures> transferred_;
   Index n_selected_;
   std::unique_ptr<PreparedModel> shared_;
   Lazy<FoldGram> gram_;

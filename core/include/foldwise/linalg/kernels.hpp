@@ -15,6 +15,27 @@ struct Tile {
   std::ptrdiff_t stride;
 };
 
+/// A matrix for each lane: see `stacks.hpp`. Steps count values.
+template <class Value>
+struct Stack {
+  Value* data = nullptr;
+  std::ptrdiff_t n_rows = 0;
+  std::ptrdiff_t n_columns = 0;
+  std::ptrdiff_t row_step = 0;
+  std::ptrdiff_t column_step = 0;
+};
+
+/// result = start ± left·right. The columns of `right` and `result` are one pack apart.
+struct StackProduct {
+  Stack<const double> left{};
+  Stack<const double> right{};
+  Stack<const double> start{};  ///< zero without data
+  Stack<double> result{};
+  bool shares_left = false;  ///< its entries are single values, for all lanes
+  bool subtracts = false;
+  bool lower = false;  ///< only that triangle, and a few entries above the diagonal
+};
+
 /// `add_weighted_gram` takes rows of exactly this many values, and this many spare rows and
 /// columns.
 inline constexpr std::ptrdiff_t kGramWidth = 128;
@@ -36,6 +57,7 @@ struct SvmPartner {
 
 struct Kernels {
   const char* instruction_set;
+  std::ptrdiff_t n_lanes;
 
   /// out = values − shift
   void (*shift_doubles)(const double* values, const double* shift, double* out,
@@ -69,6 +91,30 @@ struct Kernels {
 
   /// The variable whose fall gains most beside the rise of `index`, whose kernel row is `row`.
   SvmPartner (*svm_partner)(const SvmState& state, std::ptrdiff_t index, const double* row);
+
+  void (*multiply_stacks)(const StackProduct& product);
+
+  /// See `StackCholesky`.
+  void (*factor_stack)(Stack<const double> matrix, const double* scales, const double* shifts,
+                       Stack<double> lower);
+
+  /// result = lower⁻¹·right, for a triangle that holds the reciprocals of its diagonal.
+  void (*substitute)(Stack<const double> lower, Stack<const double> right, Stack<double> result);
+
+  /// The lower triangle of A becomes that of diag(factors)·A·diag(factors), whose ‖·‖² is given
+  /// too.
+  void (*scale_symmetric)(Stack<double> matrix, const double* factors, double* squared_norms);
+
+  /// Σ_i ‖z_i‖⁴ in each lane, where z_i = values(rows[i])·diag(factors) − basis(i)·coefficients,
+  /// with the first column of the basis taken as 1.
+  void (*fourth_powers)(Tile<const double> values, const std::ptrdiff_t* rows,
+                        Tile<const double> basis, Tile<const double> coefficients,
+                        const double* factors, double* sums);
+
+  /// In each lane, the pairs of a `high` and a `low` pack in which the first is greater. A tie
+  /// counts half.
+  void (*count_wins)(const double* high, std::ptrdiff_t n_high, const double* low,
+                     std::ptrdiff_t n_low, double* wins);
 };
 
 /// The kernels of the widest instruction set that this processor has.

@@ -13,4 +13,11 @@ auto tile(Block&& block) {
                                                              block.cols(), block.outerStride()};
 }
 
+template <class Block>
+auto stack(Block&& block) {
+  const std::ptrdiff_t width = kernels().n_lanes;
+  return Stack<std::remove_pointer_t<decltype(block.data())>>{
+      block.data(), block.rows(), block.cols() / width, block.outerStride(), width};
+}
+
 }  // namespace foldwise

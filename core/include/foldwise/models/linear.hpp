@@ -16,6 +16,7 @@ class PreparedLinear : public PreparedModel {
   [[nodiscard]] std::vector<Matrix> predict(const Targets& train,
                                             const Indices& settings) const override;
   [[nodiscard]] FittedModel fit(const Targets& train, Index setting) const override;
+  [[nodiscard]] Matrix weights(const Targets& train, Index setting) const override;
 
  protected:
   /// The coefficients for a batch, laid out as `Targets` describes.
@@ -42,6 +43,7 @@ Matrix outputs_of(const LinearSolution& solution, MatrixView rows);
 
 /// The fit in the input's units, from weights (features × outputs) or dual coefficients on the
 /// preprocessed features, and the centred outputs that they give for the training rows.
+/// Without those there are no patterns.
 LinearFit to_input_units(const FoldFeatures& features, const LinearSolution& solution, bool dual,
                          const Matrix& train_outputs);
 

@@ -25,6 +25,7 @@ struct FeatureView {
     return {matrix.data(), matrix.rows(), matrix.cols(), matrix.cols(), 1, {}};
   }
 
+  [[nodiscard]] std::string name(Index column) const;
   [[nodiscard]] double at(Index row, Index column) const;
 };
 
@@ -40,13 +41,15 @@ struct RunTrends {
 /// The features as an analysis reads them: in double precision, and cleaned on the way if asked.
 class Features {
  public:
-  explicit Features(FeatureView view, RunTrends trends = {})
-      : view_(std::move(view)), trends_(std::move(trends)) {}
+  explicit Features(FeatureView view, RunTrends trends = {});
+
+  /// The given columns alone, side by side in `storage`. Only the given rows may be read.
+  [[nodiscard]] Features copy(const Indices& rows, Columns columns, Matrix& storage) const;
 
   [[nodiscard]] const FeatureView& view() const { return view_; }
 
   /// The relative error with which a value may have been stored.
-  [[nodiscard]] double precision() const;
+  [[nodiscard]] double precision() const { return precision_; }
 
   /// Row i of `out` becomes the given columns of row rows[i], less `shift`.
   void load(std::span<const Index> rows, Columns columns, const RowVector& shift,
@@ -57,6 +60,7 @@ class Features {
  private:
   FeatureView view_;
   RunTrends trends_;
+  double precision_;
 };
 
 /// Features are processed in blocks of this many, which stay in the cache.
@@ -71,7 +75,7 @@ inline Columns block_of(Columns columns, Index block) {
 
 struct FeatureSurvey {
   Indices present;  ///< the features that are not missing throughout
-  Index n_constant = 0;
+  Indices constant;
 };
 
 /// Looks through the given rows. Throws at NaN or infinity in a feature that also has values,

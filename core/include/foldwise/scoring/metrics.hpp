@@ -29,15 +29,26 @@ Task task_of(Metric metric);
 /// +1 if a greater score is better, else −1.
 double direction_of(Metric metric);
 
+/// Whether chance is 0, as the score is taken relative to the targets' mean.
+constexpr bool is_centered(Metric metric) {
+  return metric == Metric::correlation || metric == Metric::r2;
+}
+
 /// What a model said about the test rows of one fold, under a batch of relabellings.
 struct FoldOutcome {
   Targets truth;
-  Matrix outputs;      ///< laid out as `Targets` describes
+  /// Laid out as `Targets` describes. In a map, each of those columns is a group of columns, one
+  /// for each of several cells.
+  Matrix outputs;
   RowVector baseline;  ///< in regression, the training mean of each column of `truth`
 };
 
-/// One fold's contribution to a score, with a column for each relabelling. Tallies add up.
-Matrix tally(Metric metric, const FoldOutcome& outcome);
+/// One fold's contribution to a score, with a column for each relabelling and cell. Tallies add up.
+Matrix tally(Metric metric, const Targets& truth, MatrixView outputs, const RowVector& baseline);
+
+inline Matrix tally(Metric metric, const FoldOutcome& outcome) {
+  return tally(metric, outcome.truth, outcome.outputs, outcome.baseline);
+}
 
 /// The mean of the folds' scores, for each column of a sum of tallies.
 ///
@@ -46,6 +57,9 @@ Matrix tally(Metric metric, const FoldOutcome& outcome);
 /// taken relative to each fold's training means. AUC is never pooled; such folds are skipped.
 RowVector scores(Metric metric, const Matrix& tallies, Index n_classes);
 
+/// The scores of one fold's tally: NaN if it is too small for a centred metric.
+RowVector fold_scores(Metric metric, const Matrix& tallies, Index n_classes);
+
 /// The pooled scores, whatever the size of the folds.
 RowVector pooled_scores(Metric metric, const Matrix& tallies, Index n_classes);
 
@@ -53,6 +67,6 @@ RowVector pooled_scores(Metric metric, const Matrix& tallies, Index n_classes);
 bool is_pooled(const Matrix& tallies);
 
 /// The outcome of a model that knows nothing: all classes tie, or it gives the training mean.
-FoldOutcome uninformed(FoldOutcome outcome);
+FoldOutcome uninformed(const FoldOutcome& outcome);
 
 }  // namespace foldwise

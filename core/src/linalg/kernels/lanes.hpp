@@ -33,6 +33,7 @@ struct Constant {
 };
 
 constexpr double kHuge = __builtin_inf();
+constexpr double kUndefined = __builtin_nan("");
 
 /// The tile from the given entry on.
 template <class Value>
