@@ -37,6 +37,7 @@ Edges to_edges(const EdgeArray& array);
 
 void bind_runtime(nb::module_& module);
 void bind_design(nb::module_& module);
+void bind_neighborhoods(nb::module_& module);
 void bind_confounds(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_inference(nb::module_& module);

@@ -4,6 +4,7 @@ NB_MODULE(_core, module) {
   using namespace foldwise::python;
   bind_runtime(module);
   bind_design(module);
+  bind_neighborhoods(module);
   bind_confounds(module);
   bind_models(module);
   bind_inference(module);
