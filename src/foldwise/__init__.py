@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from foldwise.decoding import decode
     from foldwise.errors import InputError
     from foldwise.estimators import LDA, SVM, Logistic, NaiveBayes, Ridge
+    from foldwise.map_result import MapResult
+    from foldwise.over import Atlas, Neighborhoods, Searchlight, Windows
     from foldwise.result import DecodingResult, Finding
     from foldwise.storage import load
 
@@ -20,6 +22,7 @@ __all__ = [
     "LDA",
     "SVM",
     "TFCE",
+    "Atlas",
     "Cluster",
     "ConfoundRegressor",
     "Data",
@@ -27,8 +30,12 @@ __all__ = [
     "Finding",
     "InputError",
     "Logistic",
+    "MapResult",
     "NaiveBayes",
+    "Neighborhoods",
     "Ridge",
+    "Searchlight",
+    "Windows",
     "decode",
     "io",
     "load",
@@ -43,6 +50,8 @@ _MODULES = {
     "decoding": ["decode"],
     "errors": ["InputError"],
     "estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
+    "map_result": ["MapResult"],
+    "over": ["Atlas", "Neighborhoods", "Searchlight", "Windows"],
     "result": ["DecodingResult", "Finding"],
     "storage": ["load"],
 }

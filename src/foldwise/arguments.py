@@ -19,6 +19,12 @@ def whole_number(name: str, value: Any) -> int:
     return int(value)
 
 
+def amount(name: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 <= float(value) < np.inf:
+        raise InputError(f"{name} must be a number of 0 or more, not {value!r}.")
+    return float(value)
+
+
 def numbers(name: str, value: Any) -> list[float]:
     """Read one number, or a list of them."""
     values = as_list(value)

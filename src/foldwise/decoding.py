@@ -6,12 +6,16 @@ from typing import Any
 
 from foldwise import _core
 from foldwise.arguments import choose, numbers, whole_number
+from foldwise.corrections import TFCE, Cluster, read_correction
 from foldwise.cross_decoding import assign_uses, condition_columns
 from foldwise.dataset import load_dataset
 from foldwise.errors import InputError
 from foldwise.labeling import Request, label_result
+from foldwise.map_labeling import label_map
+from foldwise.map_result import MapResult
 from foldwise.models import choose_model, task_of
-from foldwise.options import CLEANING, CONFOUND_MODELS, read_folds, read_metrics, read_seed
+from foldwise.options import CLEANING, CONFOUND_MODELS, NEGATED, read_folds, read_metrics, read_seed
+from foldwise.over.reading import map_options, read_over
 from foldwise.result import DecodingResult
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 from foldwise.study import code_study
@@ -34,6 +38,7 @@ def decode(
     train: Any = None,
     test: Any = None,
     metric: str | Sequence[str] | None = None,
+    over: Any = None,
     clean: bool | str | None = None,
     confound_model: str | None = "auto",
     categorical: Any = None,
@@ -42,11 +47,12 @@ def decode(
     select: float | None = None,
     pseudo_trials: int | None = None,
     n_permutations: int | None = None,
-    keep_null: bool = True,
+    correction: str | Cluster | TFCE | None = None,
+    keep_null: bool | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
     progress: bool | None = None,
-) -> DecodingResult:
+) -> DecodingResult | MapResult:
     """Predict `y` from `X` in held-out folds, and test the score against relabelled data.
 
     Whatever is learned, from confound weights to penalties, is learned from the training rows of
@@ -82,6 +88,10 @@ def decode(
         "balanced_accuracy" (the default for classes), "accuracy", "roc_auc", "f1",
         "pairwise_accuracy"; "correlation" (the default for numbers), "r2", "mean_absolute_error".
         A list gives the scores a "metric" axis.
+    over : str, Windows, Searchlight, Atlas or Neighborhoods
+        Make a map, with a decoding in each cell: "time", "time-by-time", "channel", "frequency",
+        "time-frequency", or one of those classes. A list crosses axes, as in
+        `[Searchlight(n_neighbors=4), "time"]`.
     clean : bool, "detrend" or "scale"
         Detrend and scale each feature inside each group, before `classes` are picked. By default
         runs are only detrended, and only if all have their blocks in the same order.
@@ -98,16 +108,30 @@ def decode(
     pseudo_trials : int
         Average this many samples of a class, separately among training and test rows.
     n_permutations : int
-        By default 1000 for the built-in models, and none for other estimators.
+        By default 1000 for a single score from a built-in model, and none for maps or for other
+        estimators.
+    correction : "max", "cluster", "tfce", "fdr", Cluster or TFCE
+        How a map's `p_corrected` allows for its many cells; by default by their maximum.
     keep_null : bool
-        Whether the result holds every relabelling's score.
+        Whether the result holds every relabelling's score. By default it does, unless it is a map.
     random_state : int or None
         The same seed gives the same result on any number of threads.
     n_jobs : int
         Threads; by default one for each core.
     progress : bool
         By default a bar is shown in terminals and notebooks.
+
+    Returns
+    -------
+    DecodingResult, or with `over` a MapResult
     """
+    if correction is not None and over is None:
+        raise InputError(
+            "correction= is for the many cells of a map, and this is a single score. "
+            'Leave it out, or ask for a map, as with over="time".'
+        )
+    if correction is not None and not n_permutations:
+        raise InputError("correction= needs a null to correct with. Add n_permutations=1000.")
     data = load_dataset(
         X,
         y,
@@ -130,7 +154,7 @@ def decode(
     options.metrics = list(metrics.values())
     options.clean = choose("clean", clean, CLEANING)
     options.independent_rows = blocks is False
-    if n_permutations is not None or not chosen.built_in:
+    if n_permutations is not None or not chosen.built_in or over is not None:
         options.n_permutations = whole_number("n_permutations", n_permutations or 0)
     steps = options.preprocessing
     steps.confound_model = choose("confound_model", confound_model, CONFOUND_MODELS)
@@ -141,18 +165,35 @@ def decode(
         1 if pseudo_trials is None else whole_number("pseudo_trials", pseudo_trials)
     )
 
-    n_threads = count_threads(n_jobs)
-    with (
-        progress_bar(progress) as update,
-        single_threaded_blas if chosen.built_in else nullcontext(),
-    ):
-        core = _core.decode(
-            data.values, study.core, chosen.core, options, n_threads, data.layout.describe, update
-        )
     several = metric is not None and not isinstance(metric, str)
-    return label_result(
-        core, Request(data, study, chosen, options, list(metrics), several, keep_null)
-    )
+    keep_null = over is None if keep_null is None else bool(keep_null)
+    request = Request(data, study, chosen, options, list(metrics), several, keep_null)
+
+    def run(function: Any, *more_options: Any) -> Any:
+        inputs = (data.values, study.core, chosen.core, options, *more_options)
+        with (
+            progress_bar(progress) as update,
+            single_threaded_blas if chosen.built_in else nullcontext(),
+        ):
+            return function(*inputs, count_threads(n_jobs), data.layout.describe, update)
+
+    if over is None:
+        return label_result(run(_core.decode), request)
+    cover = read_over(over, data.layout)
+    corrected = read_correction(_with_errors_positive(correction, list(metrics)))
+    core = run(_core.decode_map, map_options(cover, corrected, keep_null))
+    return label_map(core, request, cover, corrected)
+
+
+def _with_errors_positive(correction: Any, metrics: list[str]) -> Any:
+    """A cluster threshold is a score, and the core knows only the positive error."""
+    if not isinstance(correction, Cluster) or correction.threshold is None:
+        return correction
+    if NEGATED not in metrics:
+        return correction
+    if len(metrics) > 1:
+        raise InputError(f"One threshold cannot serve {NEGATED} and other metrics. Leave it out.")
+    return Cluster(-numbers("threshold", correction.threshold)[0])
 
 
 def _read_selection(select: float | None) -> float:

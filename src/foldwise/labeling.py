@@ -34,14 +34,35 @@ class Request:
 
 def label_result(core: Any, request: Request) -> DecodingResult:
     names = request.metric_names or [core.metrics[0].metric.name]
-    arrays = {**_scores(core, request, names), **_held_out(core, request), **_folds(core, request)}
-    if core.linear is not None:
-        leading = _output_axis(request, pairwise=core.linear.pairwise)
-        for name in ("weights", "patterns"):
-            values = np.array(getattr(core.linear, name))
-            arrays[name] = request.data.layout.label(values if leading else values[0], leading)
-    findings = [Finding(f.code, f.evidence, f.remedy) for f in core.planned.findings]
-    return DecodingResult(arrays, findings, _settings(core, request, names))
+    arrays = {**_scores(core, request, names), **_held_out(core, request)}
+    arrays["fold_roles"] = fold_roles(core, request)
+    if len(request.model.settings) > 1:
+        tuned = [request.model.settings[k] for k in core.settings]
+        arrays["tuned"] = _array(tuned, fold_axis(core))
+    arrays |= linear_arrays(core, request)
+    return DecodingResult(arrays, read_findings(core), read_settings(core, request, names))
+
+
+def linear_arrays(core: Any, request: Request) -> dict[str, xr.DataArray]:
+    if core.linear is None:
+        return {}
+    leading = output_axis(request, pairwise=core.linear.pairwise)
+    values = {name: np.array(getattr(core.linear, name)) for name in ("weights", "patterns")}
+    label = request.data.layout.label
+    return {name: label(own if leading else own[0], leading) for name, own in values.items()}
+
+
+def read_findings(core: Any) -> list[Finding]:
+    return [Finding(f.code, f.evidence, f.remedy) for f in core.planned.findings]
+
+
+def fold_axis(core: Any) -> dict[str, Any]:
+    return {"fold": np.arange(len(core.folds)) + 1}
+
+
+def sample_axis(core: Any, request: Request) -> dict[str, Any]:
+    index = request.data.index[core.tested]
+    return {"sample": index.map(str) if isinstance(index, pd.MultiIndex) else index}
 
 
 def _array(values: Any, axes: dict[str, Any]) -> xr.DataArray:
@@ -49,7 +70,7 @@ def _array(values: Any, axes: dict[str, Any]) -> xr.DataArray:
     return xr.DataArray(np.array(values), dims=list(axes), coords=coords)
 
 
-def _output_axis(request: Request, *, pairwise: bool = False) -> dict[str, Any]:
+def output_axis(request: Request, *, pairwise: bool = False) -> dict[str, Any]:
     """The axis of a model's outputs, or nothing if it has just one."""
     classes, targets = request.study.classes, request.data.target.columns
     if classes is None:
@@ -73,7 +94,7 @@ def _scores(core: Any, request: Request, names: list[str]) -> dict[str, xr.DataA
 
     arrays = {field: stacked(field, {}) for field in ("score", "chance", "null_mean")}
     arrays |= {field: stacked(field, {}, signed=False) for field in ("p_value", "p_worse")}
-    arrays["fold_scores"] = stacked("fold_scores", {"fold": np.arange(len(core.folds)) + 1})
+    arrays["fold_scores"] = stacked("fold_scores", fold_axis(core))
     if request.keep_null:
         arrays["null"] = stacked("null", {"permutation": np.arange(len(metrics[0].null)) + 1})
     if request.study.classes is None:
@@ -82,8 +103,8 @@ def _scores(core: Any, request: Request, names: list[str]) -> dict[str, xr.DataA
 
 
 def _held_out(core: Any, request: Request) -> dict[str, xr.DataArray]:
-    samples = {"sample": _flat(request.data.index[core.tested])}
-    axis = _output_axis(request)
+    samples = sample_axis(core, request)
+    axis = output_axis(request)
     outputs = _array(core.outputs if axis else core.outputs[:, 0], samples | axis)
     classes = request.study.classes
     if classes is None:
@@ -95,24 +116,16 @@ def _held_out(core: Any, request: Request) -> dict[str, xr.DataArray]:
     }
 
 
-def _folds(core: Any, request: Request) -> dict[str, xr.DataArray]:
+def fold_roles(core: Any, request: Request) -> xr.DataArray:
     folds, rows = core.folds, core.planned.plan.rows
     roles: NDArray[np.int8] = np.zeros((len(folds), len(request.data.index)), np.int8)
     for role, fold in zip(roles, folds, strict=True):
         role[rows[fold.split.train]] = 1
         role[rows[fold.split.test]] = 2
-    axis = {"fold": np.arange(len(folds)) + 1}
-    arrays = {"fold_roles": _array(roles, axis | {"row": np.arange(roles.shape[1])})}
-    if len(request.model.settings) > 1:
-        arrays["tuned"] = _array([request.model.settings[k] for k in core.settings], axis)
-    return arrays
+    return _array(roles, fold_axis(core) | {"row": np.arange(roles.shape[1])})
 
 
-def _flat(index: pd.Index) -> pd.Index:
-    return index.map(str) if isinstance(index, pd.MultiIndex) else index
-
-
-def _settings(core: Any, request: Request, names: list[str]) -> dict[str, Any]:
+def read_settings(core: Any, request: Request, names: list[str]) -> dict[str, Any]:
     data, plan, steps = request.data, core.planned.plan, request.options.preprocessing
     classes, confounds = request.study.classes, plan.study.confounds
     n_samples = len(plan.rows)

@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -27,14 +28,29 @@ class Layout:
     mask: NDArray[np.bool_] | None = None  # of `shape`: the places that are features
     units: Mapping[str, str] = field(default_factory=dict)
     attrs: Mapping[str, Any] = field(default_factory=dict)
+    mesh: Any = None  # of a surface, as its image had it
 
     @property
     def shape(self) -> tuple[int, ...]:
         return tuple(len(labels) for labels in self.axes.values())
 
     @property
+    def sizes(self) -> dict[str, int]:
+        return {axis: len(labels) for axis, labels in self.axes.items()}
+
+    @property
     def n_features(self) -> int:
         return math.prod(self.shape) if self.mask is None else int(np.count_nonzero(self.mask))
+
+    @cached_property
+    def places(self) -> NDArray[np.intp]:
+        """Where each feature is in a flattened sample."""
+        return np.arange(self.n_features) if self.mask is None else np.flatnonzero(self.mask)
+
+    @property
+    def grid(self) -> Grid | None:
+        affine = self.attrs.get("affine")
+        return None if affine is None else Grid(self.shape, np.reshape(affine, (4, 4)))
 
     def label(self, values: ArrayLike, leading: Mapping[str, Any] | None = None) -> xr.DataArray:
         """Give (..., n_features) values the input's shape, with NaN outside the mask.
@@ -62,8 +78,7 @@ class Layout:
 
     def describe(self, feature: int) -> str:
         """Name one feature for an error message."""
-        flat = feature if self.mask is None else np.flatnonzero(self.mask)[feature]
-        place = [int(i) for i in np.unravel_index(flat, self.shape)]
+        place = [int(i) for i in np.unravel_index(self.places[feature], self.shape)]
         if tuple(self.axes) == VOLUME_AXES:
             return f"voxel {tuple(place)}"
         first, *rest = (self._name(axis, i) for axis, i in zip(self.axes, place, strict=True))
@@ -71,12 +86,10 @@ class Layout:
 
     def mismatch(self, other: Layout) -> str | None:
         """Say why the features of `other` are not these, or return None if they are."""
-        if "affine" in self.attrs and "affine" in other.attrs:
-            grids = [Grid(side.shape, side.attrs["affine"].reshape(4, 4)) for side in (self, other)]
-            if not grids[0].matches(grids[1]):
-                return f"one has {grids[0]}, the other {grids[1]}"
+        if self.grid and other.grid and not self.grid.matches(other.grid):
+            return f"one has {self.grid}, the other {other.grid}"
         if tuple(self.axes) != tuple(other.axes) or self.shape != other.shape:
-            return f"one has axes {self._outline()}, the other {other._outline()}"
+            return f"one has axes {self.outline()}, the other {other.outline()}"
         for axis, labels in self.axes.items():
             i = _first_difference(labels, other.axes[axis])
             if i is not None:
@@ -93,7 +106,7 @@ class Layout:
         text = f"{label:.6g}" if isinstance(label, float) else str(label)
         return f"{text} {self.units[axis]}" if axis in self.units else f"{axis} {text}"
 
-    def _outline(self) -> str:
+    def outline(self) -> str:
         return "(" + ", ".join(f"{axis}: {len(labels)}" for axis, labels in self.axes.items()) + ")"
 
 

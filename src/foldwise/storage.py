@@ -18,9 +18,10 @@ FORMAT_VERSION = 1
 # `findings` and `settings`.
 _CLASSES = {
     "decoding": "DecodingResult",
+    "map": "MapResult",
 }
 # These have the input's own axes, whose names could be any, and so get a group of their own.
-_FEATURE_ARRAYS = ("weights", "patterns")
+_FEATURE_ARRAYS = ("weights", "patterns", "regions")
 
 
 def save(result: Any, path: str | PathLike[str]) -> None:

@@ -7,7 +7,7 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from foldwise.result import DecodingResult
+    from foldwise.result import DecodingResult, Result
 
 Settings = dict[str, Any]
 
@@ -56,8 +56,8 @@ def number(value: float) -> str:
     return f"{value:z.3f}" if 1e-6 < abs(value) < 1e4 or value == 0 else f"{value:.3g}"
 
 
-def title(result: DecodingResult) -> str:
-    target = _listed(result.settings["target"])
+def title(result: Result) -> str:
+    target = listed(result.settings["target"])
     if result.classes is None:
         return f"Decoding {target}"
     if result.positive_class is None:
@@ -80,7 +80,7 @@ def answers(result: DecodingResult) -> list[str]:
     return lines
 
 
-def methods(result: DecodingResult) -> dict[str, str]:
+def methods(result: Result) -> dict[str, str]:
     """What was done, under short headings."""
     settings = result.settings
     undetermined = any(f.code == "confounds-determine-target" for f in result.findings)
@@ -95,20 +95,24 @@ def methods(result: DecodingResult) -> dict[str, str]:
 
 
 def describe(result: DecodingResult) -> str:
+    return lay_out(result, answers(result), methods(result))
+
+
+def lay_out(result: Result, sentences: list[str], steps: dict[str, str]) -> str:
     def wrapped(heading: str, text: str) -> str:
         return textwrap.fill(
             text, 100, initial_indent=f"  {heading:<11}", subsequent_indent=" " * 13
         )
 
-    lines = [title(result), *(f"  {answer}" for answer in answers(result)), ""]
-    lines += [wrapped(heading, text) for heading, text in methods(result).items()]
+    lines = [title(result), *(f"  {answer}" for answer in sentences), ""]
+    lines += [wrapped(heading, text) for heading, text in steps.items()]
     for finding in result.findings:
         lines += ["", wrapped("Finding", f"{finding.code}: {finding.evidence}")]
         lines.append(wrapped("Remedy", finding.remedy))
     return "\n".join(lines)
 
 
-def _listed(names: list[str]) -> str:
+def listed(names: list[str]) -> str:
     return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
 
 
@@ -146,8 +150,8 @@ def _confounds(settings: Settings) -> str:
         return "none"
     n_folds = settings["n_folds"] * settings["n_repeats"]
     return _clauses(
-        f"{_listed(settings['confounds'])}, regressed out in each fold",
-        (_listed(settings["categorical"]), "one column for each value of {}"),
+        f"{listed(settings['confounds'])}, regressed out in each fold",
+        (listed(settings["categorical"]), "one column for each value of {}"),
         (settings["n_spline_folds"], f"with splines in {{}} of {n_folds} folds"),
         (settings["regress_target"], "removed from the target too"),
     )

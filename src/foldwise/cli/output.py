@@ -33,7 +33,7 @@ def write_results(result: Any, folder: Path) -> list[str]:
     Earlier files are replaced only once all the new ones are complete.
     """
     from foldwise.io.atomic import atomic_path
-    from foldwise.io.images import is_volume_map, to_image
+    from foldwise.io.exports import is_volume_map, to_image
 
     maps = {
         name: array

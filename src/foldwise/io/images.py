@@ -1,21 +1,16 @@
-"""Volumes and surfaces, in and out."""
+"""Reading volumes and surfaces, and the masks and atlases that lie over them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
-from foldwise.io.files import reading
+from foldwise.io.files import is_path, open_file, reading
 from foldwise.io.samples import Samples, as_matrix
 from foldwise.layout import VOLUME_AXES, Grid, Layout
-
-if TYPE_CHECKING:
-    import xarray as xr
-    from nibabel.nifti1 import Nifti1Image
 
 
 def is_volume(data: Any) -> bool:
@@ -29,54 +24,87 @@ def is_surface(data: Any) -> bool:
 def from_volume(image: Any, mask: Any) -> Samples:
     """Read a 4-D image, or a 3-D one as a single sample."""
     grid = _grid(image)
-    if is_volume(mask):
-        if not grid.matches(_grid(mask)):
-            raise InputError(
-                f"The mask is on another grid than the data. The mask has {_grid(mask)}; the data "
-                f"have {grid}. Resample it, for example with nilearn.image.resample_to_img."
-            )
-        mask = _voxels(mask)
-    inside = _inside(mask, grid.shape)
-    voxels = _voxels(image).reshape(*grid.shape, -1)
-    values = (voxels.reshape(-1, voxels.shape[-1]) if inside is None else voxels[inside]).T
+    axes = {name: pd.RangeIndex(n) for name, n in zip(VOLUME_AXES, grid.shape, strict=True)}
+    layout = Layout(axes, attrs={"affine": grid.affine.ravel(), **_header_forms(image.header)})
+    if mask is not None:
+        layout = replace(layout, mask=read_mask(mask, "mask", layout))
+    values = _gather(_voxels(image).reshape(*grid.shape, -1), layout)
     stored = image.get_data_dtype()
     if stored.kind in "iu" and stored.itemsize <= 2:
         values = values.astype(np.float32)
-    axes = {name: pd.RangeIndex(n) for name, n in zip(VOLUME_AXES, grid.shape, strict=True)}
-    return Samples(as_matrix(values), Layout(axes, inside, attrs={"affine": grid.affine.ravel()}))
+    return Samples(as_matrix(values), layout)
 
 
 def from_surface(image: Any, mask: Any) -> Samples:
     """Read a GIFTI image or a nilearn SurfaceImage, whose parts follow one another."""
     vertices = _vertices(image)
-    inside = _inside(_vertices(mask) if is_surface(mask) else mask, vertices.shape[:1])
     attrs: dict[str, Any] = {}
     if not hasattr(image, "darrays"):
         parts = dict(sorted(image.data.parts.items()))
         attrs = {"parts": " ".join(parts), "part_sizes": [len(part) for part in parts.values()]}
-    values = as_matrix((vertices if inside is None else vertices[inside]).T)
-    return Samples(values, Layout({"vertex": pd.RangeIndex(len(vertices))}, inside, attrs=attrs))
+    elif structure := image.meta.get("AnatomicalStructurePrimary"):
+        attrs = {"structure": structure}
+    axes = {"vertex": pd.RangeIndex(len(vertices))}
+    layout = Layout(axes, attrs=attrs, mesh=getattr(image, "mesh", None))
+    if mask is not None:
+        layout = replace(layout, mask=read_mask(mask, "mask", layout))
+        vertices = vertices[layout.mask]
+    return Samples(as_matrix(vertices.T), layout)
 
 
-def to_image(array: xr.DataArray) -> Nifti1Image:
-    """Turn a map over (x, y, z) into a NIfTI image. Leading axes become the fourth."""
-    import nibabel
-
-    if not is_volume_map(array):
+def read_overlay(source: Any, name: str, layout: Layout) -> NDArray[Any]:
+    """A number for each place of the layout, from an image, an array or a path to one."""
+    source = open_file(source) if is_path(source) else source
+    if is_volume(source):
+        if layout.grid is not None and not layout.grid.matches(_grid(source)):
+            raise InputError(
+                f"The {name} is on another grid than the data. The {name} has {_grid(source)}; the "
+                f"data have {layout.grid}. Resample it, for example with "
+                "nilearn.image.resample_to_img."
+            )
+        source = _voxels(source)
+    array, shape = np.asarray(_vertices(source) if is_surface(source) else source), layout.shape
+    if array.dtype.kind not in "biuf":
         raise InputError(
-            f"An image needs axes x, y and z and an affine attribute, but this has {array.dims}."
+            f"The {name} must be an array of Booleans or numbers, or an image of the data's kind."
         )
-    voxels = array.transpose(*VOLUME_AXES, ...).to_numpy().astype(np.float32)
-    if voxels.ndim > 4:
-        voxels = voxels.reshape(*voxels.shape[:3], -1)
-    affine = np.reshape(array.attrs["affine"], (4, 4))
-    image = nibabel.Nifti1Image(voxels, affine)  # type: ignore[no-untyped-call]
-    image.header.set_xyzt_units("mm")  # type: ignore[no-untyped-call]
-    return image
+    if array.shape[: len(shape)] != shape or array.size != np.prod(shape):
+        raise InputError(f"The {name} has shape {array.shape}, but one sample has shape {shape}.")
+    return array.reshape(shape)
 
 
-def is_volume_map(array: xr.DataArray) -> bool:
-    return set(VOLUME_AXES) <= set(array.dims) and "affine" in array.attrs
+def read_mask(source: Any, name: str, layout: Layout) -> NDArray[np.bool_]:
+    array = read_overlay(source, name, layout)
+    inside = np.ascontiguousarray((array != 0) & ~np.isnan(array))
+    if not inside.any():
+        raise InputError(f"The {name} is empty: all its values are 0.")
+    return inside
+
+
+def _header_forms(header: Any) -> dict[str, Any]:
+    """What a NIfTI header says of its space, beyond the affine."""
+    if not hasattr(header, "get_qform"):
+        return {}
+    qform, code = header.get_qform(coded=True)
+    return {
+        "sform_code": int(header["sform_code"]),
+        "qform_code": int(code),
+        "qform": (qform if code else header.get_best_affine()).ravel(),
+    }
+
+
+def _gather(voxels: NDArray[Any], layout: Layout) -> NDArray[Any]:
+    """(n_samples, n_features), reading the memory in the order in which it lies."""
+    n_samples = voxels.shape[-1]
+    if voxels.flags.c_contiguous:
+        series = voxels.reshape(-1, n_samples)
+        whole = layout.n_features == len(series)
+        return (series if whole else series.take(layout.places, axis=0)).T
+    place = np.unravel_index(layout.places, layout.shape)
+    if not voxels.flags.f_contiguous:
+        return np.asarray(voxels[place].T)
+    volumes = voxels.T.reshape(n_samples, -1)
+    return volumes.take(np.ravel_multi_index(place, layout.shape, order="F"), axis=1)
 
 
 def _grid(image: Any) -> Grid:
@@ -103,17 +131,3 @@ def _vertices(image: Any) -> NDArray[Any]:
             "sample. Use the functional or shape file, not the mesh."
         )
     return np.column_stack([array.data for array in image.darrays])
-
-
-def _inside(mask: Any, shape: tuple[int, ...]) -> NDArray[np.bool_] | None:
-    if mask is None:
-        return None
-    array = np.asarray(mask)
-    if array.dtype.kind not in "biuf":
-        raise InputError("The mask must be a Boolean array, or an image of the data's kind.")
-    if array.shape[: len(shape)] != shape or array.size != np.prod(shape):
-        raise InputError(f"The mask has shape {array.shape}, but one sample has shape {shape}.")
-    inside: NDArray[np.bool_] = ((array != 0) & ~np.isnan(array)).reshape(shape)
-    if not inside.any():
-        raise InputError("The mask is empty: all its values are 0.")
-    return inside

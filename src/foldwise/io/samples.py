@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.io.sensors import sensor_attrs
 from foldwise.layout import Layout
 
 _AXES = {2: ("feature",), 3: ("channel", "time"), 4: ("channel", "frequency", "time")}
@@ -101,7 +102,9 @@ def from_epochs(epochs: Any) -> Samples:
     metadata = epochs.metadata
     return Samples(
         values,
-        Layout(axes, units={"time": "s", "frequency": "Hz"}),
+        Layout(
+            axes, units={"time": "s", "frequency": "Hz"}, attrs=sensor_attrs(epochs.info, picks)
+        ),
         index=None if metadata is None else metadata.index,
         columns=None if metadata is None else metadata.rename(columns=str),
         implied={"event": events},

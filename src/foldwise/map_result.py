@@ -1,0 +1,135 @@
+"""What `decode` returns when it is given `over=`."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+from foldwise import map_summary
+from foldwise.layout import Layout, storable
+from foldwise.result import Result
+
+
+def _map(name: str) -> cached_property[Any]:
+    """An array on the map's axes, spread on first use: a volume is mostly outside its mask."""
+    return cached_property(
+        lambda result: result.spread(result.arrays[name]) if name in result.arrays else None
+    )
+
+
+class MapResult(Result):
+    """A decoding in each cell of a map. Print it for a summary.
+
+    Arrays end in the map's axes, such as (time) or (x, y, z), and are NaN where there is no cell
+    or nothing to decode. If `metric` was a list, those from `score` to `null` start with a
+    "metric" axis.
+
+    Attributes
+    ----------
+    score : DataArray
+    chance : float
+    p_value, p_worse : DataArray
+        The two tails of each cell's own null, uncorrected. NaN without permutations.
+    p_corrected : DataArray
+        Corrected for all cells. With clusters, that of the cell's cluster, and 1 outside them.
+    null_mean, null_low, null_high : DataArray
+        The mean of each cell's null, and the band that holds 95% of it.
+    cluster, cluster_mass, tfce : DataArray
+        With that correction: the number (0 for none) and mass of each cell's cluster, or each
+        cell's enhanced score.
+    fold_scores : DataArray (fold, ...)
+    null : DataArray (permutation, ...)
+        With `keep_null=True`.
+    tuned : DataArray (fold, ...)
+        The setting that each fold chose in each neighbourhood.
+    predictions, decision_values : DataArray (sample, ...)
+    weights, patterns : DataArray in the shape of one sample, after any axis of outputs
+        These four exist if no feature is in two neighbourhoods, and not time by time. Each
+        feature has its value in the model of its own neighbourhood.
+    cells : DataArray of Booleans
+        The places that are cells. In a masked map, `null`, `predictions` and `decision_values`
+        have just those, on one "cell" axis; see `spread`.
+    links : array (n, 2)
+        The sensors, vertices, regions or neighbourhoods that touch.
+    findings : list of Finding
+    settings : dict
+
+    An attribute that does not apply is None.
+    """
+
+    kind = "map"
+    _MAIN_ARRAY = "score"
+
+    score = _map("score")
+    p_value = _map("p_value")
+    p_worse = _map("p_worse")
+    p_corrected = _map("p_corrected")
+    null_mean = _map("null_mean")
+    null_low = _map("null_low")
+    null_high = _map("null_high")
+    cluster = _map("cluster")
+    cluster_mass = _map("cluster_mass")
+    tfce = _map("tfce")
+    fold_scores = _map("fold_scores")
+    tuned = _map("tuned")
+
+    @property
+    def cells(self) -> xr.DataArray:
+        return self.arrays["cells"]
+
+    @property
+    def links(self) -> NDArray[np.int64] | None:
+        return self.arrays["links"].to_numpy() if "links" in self.arrays else None
+
+    @cached_property
+    def predictions(self) -> xr.DataArray | None:
+        if "predicted_classes" not in self.arrays:
+            return self.arrays.get("predictions")
+        codes, labels = self.arrays["predicted_classes"], storable(self.classes)
+        if codes.min() < 0:  # undefined, which picks the last label
+            labels = np.array([*labels.tolist(), np.nan], object)
+        return codes.copy(data=labels[codes.to_numpy()]).rename("predictions")
+
+    @cached_property
+    def clusters(self) -> pd.DataFrame | None:
+        """A row for each cluster of the first metric: its cells, mass, p-value and peak."""
+        if "cluster" not in self.arrays:
+            return None
+        rows = map_summary.clusters(self, 0)
+        columns = ["cluster", "n_cells", "mass", "p_corrected", "score", *self.cells.dims]
+        return pd.DataFrame(rows, columns=columns).set_index("cluster")
+
+    def spread(self, array: xr.DataArray) -> xr.DataArray:
+        """Turn a "cell" axis into the map's own axes. An array without one is returned as it is."""
+        if "cell" not in array.dims:
+            return array
+        cells, compact = self.cells, array.transpose(..., "cell")
+        axes = {str(axis): cells.get_index(axis) for axis in cells.dims}
+        leading = {str(axis): compact.get_index(axis) for axis in compact.dims[:-1]}
+        values = compact.to_numpy()
+        values = values.astype(object) if values.dtype.kind == "U" else values
+        layout = Layout(axes, cells.to_numpy(), attrs=cells.attrs)
+        return layout.label(values, leading).rename(array.name)
+
+    def _placed(self, array: xr.DataArray) -> xr.DataArray:
+        if "region" not in array.dims or "regions" not in self.arrays:
+            return self.spread(array)
+        regions = self.arrays["regions"]
+        whole = array.reindex(region=self.cells["region"]).drop_vars("region")
+        painted: xr.DataArray = whole.isel(region=regions).where(regions >= 0)
+        return painted.assign_attrs(regions.attrs)
+
+    def figures(self) -> dict[str, dict[str, Any]]:
+        """Under each metric's name: the peak, the least corrected p-value, and counts of cells."""
+        return {
+            metric: map_summary.figures(self, k)
+            for k, metric in enumerate(self.settings["metrics"])
+        }
+
+    def __repr__(self) -> str:
+        return map_summary.describe(self)

@@ -1,0 +1,182 @@
+"""A map in a few figures, and in words."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from foldwise import summary
+from foldwise.layout import VOLUME_AXES
+from foldwise.summary import listed, metric_title, number
+
+if TYPE_CHECKING:
+    from foldwise.map_result import MapResult
+
+_LEVEL = 0.05
+_CLUSTERS_SHOWN = 5
+_LESS_IS_BETTER = ("mean_absolute_error", "mae")
+_CHAINS = ("time", "train_time", "test_time", "frequency")
+_CORRECTIONS = {
+    "max": "family-wise, by the maximum over the map",
+    "cluster": "family-wise, by the mass of clusters, whose borders it does not test",
+    "tfce": "family-wise, by threshold-free cluster enhancement",
+    "fdr": "false discovery rate",
+}
+
+
+def figures(result: MapResult, metric: int) -> dict[str, Any]:
+    """The peak was picked for its score, so only a corrected p-value may stand beside it."""
+    score, corrected = (_values(result, name, metric) for name in ("score", "p_corrected"))
+    defined, tested = np.flatnonzero(~np.isnan(score)), corrected[~np.isnan(corrected)]
+    peak = _best_first(result, metric, defined)[:1]
+    return {
+        "score": float(score[peak[0]]) if len(peak) else math.nan,
+        "chance": float(_values(result, "chance", metric)[0]),
+        "p_value": float(tested.min()) if len(tested) else math.nan,
+        "peak": _places(result, peak)[0] if len(peak) else None,
+        "n_cells": len(score),
+        "n_undefined": len(score) - len(defined),
+        "n_significant": int(np.count_nonzero(tested <= _LEVEL)) if len(tested) else None,
+    }
+
+
+def clusters(result: MapResult, metric: int) -> list[dict[str, Any]]:
+    """Each cluster's figures and the place of its peak, heaviest first."""
+    cluster, mass, corrected, score = (
+        _values(result, name, metric)
+        for name in ("cluster", "cluster_mass", "p_corrected", "score")
+    )
+    members = _best_first(result, metric, np.flatnonzero(cluster > 0))
+    _, firsts, sizes = np.unique(cluster[members], return_index=True, return_counts=True)
+    peaks = members[firsts]
+    return [
+        {
+            "cluster": int(cluster[peak]),
+            "n_cells": int(size),
+            "mass": float(mass[peak]),
+            "p_corrected": float(corrected[peak]),
+            "score": float(score[peak]),
+            **place,
+        }
+        for peak, size, place in zip(peaks, sizes, _places(result, peaks), strict=True)
+    ]
+
+
+def answers(result: MapResult) -> list[str]:
+    """A few sentences for each metric."""
+    lines = []
+    for k, (metric, own) in enumerate(result.figures().items()):
+        if own["peak"] is None:
+            lines.append(f"{metric_title(metric)} is undefined in every cell")
+            continue
+        lines.append(
+            f"{metric_title(metric)} is best at {_place_text(result, own['peak'])}: "
+            f"{number(own['score'])} (chance {number(own['chance'])})"
+        )
+        if own["n_significant"] == 0:
+            lines.append(f"No cell is significant; the least corrected p is {own['p_value']:.3g}")
+        elif own["n_significant"]:
+            lines += _significant(result, k, own)
+        if own["n_undefined"]:
+            lines.append(f"{own['n_undefined']} of {own['n_cells']} cells are undefined (NaN)")
+    return lines
+
+
+def methods(result: MapResult) -> dict[str, str]:
+    settings = result.settings
+    sizes = " to ".join(map(str, dict.fromkeys(settings["neighborhood_sizes"])))
+    cells = f"cells: {int(result.cells.sum())}; features in each: {sizes}"
+    steps = {"Map": f"{settings['over']}; {cells}", **summary.methods(result)}
+    if settings["n_permutations"]:
+        steps["Correction"] = _CORRECTIONS[settings["correction"]]
+        if (threshold := settings.get("cluster_threshold")) is not None:
+            first = metric_title(settings["metrics"][0])
+            steps["Correction"] += f"; clusters form beyond {number(threshold)} ({first})"
+    return steps
+
+
+def describe(result: MapResult) -> str:
+    return summary.lay_out(result, answers(result), methods(result))
+
+
+def _values(result: MapResult, name: str, metric: int) -> NDArray[np.float64]:
+    """One metric's value in each cell."""
+    values: NDArray[np.float64] = result.arrays[name].to_numpy()
+    return values.reshape(len(result.settings["metrics"]), -1)[metric, :]
+
+
+def _best_first(result: MapResult, metric: int, cells: NDArray[np.intp]) -> NDArray[np.intp]:
+    sign = 1 if result.settings["metrics"][metric] in _LESS_IS_BETTER else -1
+    return cells[np.argsort(sign * _values(result, "score", metric)[cells], kind="stable")]
+
+
+def _labels(result: MapResult, cells: NDArray[np.intp]) -> dict[str, list[Any]]:
+    """For each axis, the labels of these cells, as JSON can hold them."""
+    present = result.cells
+    positions = np.unravel_index(np.flatnonzero(present.to_numpy())[cells], present.shape)
+    labels = {}
+    for axis, at in zip(present.dims, positions, strict=True):
+        own = present[axis].to_numpy()[at]
+        labels[str(axis)] = (own if own.dtype.kind in "fiub" else own.astype(str)).tolist()
+    return labels
+
+
+def _places(result: MapResult, cells: NDArray[np.intp]) -> list[dict[str, Any]]:
+    labels = _labels(result, cells)
+    return [dict(zip(labels, place, strict=True)) for place in zip(*labels.values(), strict=True)]
+
+
+def _range_text(result: MapResult, axis: str, *ends: Any) -> str:
+    texts = (f"{round(end, 9):z.4g}" if isinstance(end, float) else str(end) for end in ends)
+    return (
+        f"{' to '.join(dict.fromkeys(texts))} {result.cells[axis].attrs.get('units', '')}".strip()
+    )
+
+
+def _place_text(result: MapResult, place: dict[str, Any]) -> str:
+    cells = result.cells
+    if cells.dims == VOLUME_AXES:
+        voxel = tuple(cells.get_index(axis).get_loc(place[axis]) for axis in VOLUME_AXES)
+        point = np.reshape(cells.attrs["affine"], (4, 4))[:3] @ [*voxel, 1]
+        return f"voxel {voxel}, ({', '.join(f'{x:z.0f}' for x in point)}) mm"
+    return ", ".join(
+        f"{axis.replace('_', ' ')} {_range_text(result, axis, place[axis])}"
+        for axis in map(str, cells.dims)
+    )
+
+
+def _extent(result: MapResult, cells: NDArray[np.intp]) -> list[str]:
+    """Where the cells lie on each axis whose labels mean something to a reader."""
+    parts = []
+    for axis, labels in _labels(result, cells).items():
+        if axis in _CHAINS:
+            index = result.cells.get_index(axis)
+            marked = index.isin(labels) | index.astype(str).isin(labels)
+            bounds = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
+            spans = [_range_text(result, axis, index[a], index[b - 1]) for a, b in bounds]
+            parts.append(f"{axis.replace('_', ' ')} {listed(spans)}")
+        elif axis not in (*VOLUME_AXES, "vertex"):
+            parts.append(f"{axis} {listed([str(label) for label in dict.fromkeys(labels)])}")
+    return parts
+
+
+def _significant(result: MapResult, metric: int, own: dict[str, Any]) -> list[str]:
+    count = (
+        f"Significant at corrected p ≤ {_LEVEL}: {own['n_significant']} of {own['n_cells']} cells"
+    )
+    if "cluster" not in result.arrays:
+        cells = np.flatnonzero(_values(result, "p_corrected", metric) <= _LEVEL)
+        return ["; ".join([count, f"least p = {own['p_value']:.3g}", *_extent(result, cells)])]
+    found = [row for row in clusters(result, metric) if row["p_corrected"] <= _LEVEL]
+    lines = [count]
+    for row in found[:_CLUSTERS_SHOWN]:
+        cells = np.flatnonzero(_values(result, "cluster", metric) == row["cluster"])
+        where = _extent(result, cells) or [f"best at {_place_text(result, row)}"]
+        start = f"Cluster {row['cluster']}: size {row['n_cells']}, p = {row['p_corrected']:.3g}"
+        lines.append("; ".join([start, *where]))
+    if len(found) > _CLUSTERS_SHOWN:
+        lines.append(f"and {len(found) - _CLUSTERS_SHOWN} more in .clusters")
+    return lines
