@@ -1,4 +1,4 @@
-"""Shrinkage LDA with confounds and permutations in NumPy, for two classes and wide data."""
+"""Peers in NumPy: two-class LDA of wide data with confounds and permutations, and prevalence."""
 
 from typing import Any
 
@@ -39,3 +39,22 @@ def lda_null(
         said, truth = outputs[n:] + (share - 0.5) * distance > 0, labels[test] == 1
         scores += (said & truth).sum(0) / truth.sum(0) + (~said & ~truth).sum(0) / (~truth).sum(0)
     return scores / (2 * len(folds))
+
+
+def prevalence_p_values(maps: Any, picks: Any) -> tuple[Any, Any]:
+    """Allefeld's p-values of the global null, plain and corrected.
+
+    `maps` is participants × permutations × cells, the observed first. `picks` is draws ×
+    participants, the first all zeros.
+    """
+    observed = maps[:, 0].min(axis=0)
+    reached, maxima = np.zeros(len(observed)), np.empty(len(picks))
+    batch = max(1, 2**16 // len(observed))
+    for start in range(0, len(picks), batch):
+        own = picks[start : start + batch]
+        least = maps[0][own[:, 0]]
+        for k in range(1, len(maps)):
+            np.minimum(least, maps[k][own[:, k]], out=least)
+        reached += (least >= observed).sum(axis=0)
+        maxima[start : start + batch] = least.max(axis=1)
+    return reached / len(picks), 1 - np.searchsorted(np.sort(maxima), observed) / len(picks)

@@ -8,6 +8,7 @@ NB_MODULE(_core, module) {
   bind_confounds(module);
   bind_models(module);
   bind_inference(module);
+  bind_group(module);
   bind_decode(module);
   bind_decode_map(module);
 }

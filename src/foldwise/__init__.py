@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from foldwise.decoding import decode
     from foldwise.errors import InputError
     from foldwise.estimators import LDA, SVM, Logistic, NaiveBayes, Ridge
+    from foldwise.groups.analysis import group
+    from foldwise.groups.result import GroupResult
     from foldwise.map_result import MapResult
     from foldwise.over import Atlas, Neighborhoods, Searchlight, Windows
     from foldwise.result import DecodingResult, Finding
@@ -28,6 +30,7 @@ __all__ = [
     "Data",
     "DecodingResult",
     "Finding",
+    "GroupResult",
     "InputError",
     "Logistic",
     "MapResult",
@@ -37,6 +40,7 @@ __all__ = [
     "Searchlight",
     "Windows",
     "decode",
+    "group",
     "io",
     "load",
     "simulate",
@@ -50,6 +54,8 @@ _MODULES = {
     "decoding": ["decode"],
     "errors": ["InputError"],
     "estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
+    "groups.analysis": ["group"],
+    "groups.result": ["GroupResult"],
     "map_result": ["MapResult"],
     "over": ["Atlas", "Neighborhoods", "Searchlight", "Windows"],
     "result": ["DecodingResult", "Finding"],

@@ -1,7 +1,7 @@
 """Corrections for the many cells of a map: their options, which cells touch, and their results."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from numbers import Real
 from typing import Any
@@ -20,7 +20,7 @@ _METHODS = {
     "tfce": _core.Correction.tfce,
     "fdr": _core.Correction.fdr,
 }
-_LINKED_AXES = ("channel", "vertex", "region", "neighborhood")
+LINKED_AXES = ("channel", "vertex", "region", "neighborhood")
 # The result's name for each of the core's arrays over cells.
 _ARRAYS = {
     **{name: name for name in ("p_value", "p_worse", "p_corrected", "cluster", "cluster_mass")},
@@ -91,19 +91,21 @@ def needs_edges(options: Any) -> bool:
 
 
 def cell_edges(
-    axes: Mapping[str, int], cells: NDArray[np.bool_] | None, links: NDArray[Any] | None
+    axes: Mapping[str, int],
+    cells: NDArray[np.bool_] | None,
+    links: NDArray[Any] | None,
+    linked: Collection[str] = LINKED_AXES,
 ) -> NDArray[np.int64]:
     """The (n, 2) pairs of cells that are neighbours on one axis and in the same place on the rest.
 
-    `cells` says which places are cells, numbered in C order; None is all. An axis of channels,
-    vertices, regions or neighbourhoods takes its neighbours from `links`, pairs of positions on it.
-    Any other is a chain.
+    `cells` says which places are cells, numbered in C order; None is all. An axis that is
+    `linked` takes its neighbours from `links`, pairs of positions on it. Any other is a chain.
     """
     present = np.ones(tuple(axes.values()), bool) if cells is None else np.asarray(cells)
     numbers = np.where(present, np.cumsum(present).reshape(present.shape) - 1, -1)
     edges = [np.empty((0, 2), np.int64)]
     for axis, (name, length) in enumerate(axes.items()):
-        if name in _LINKED_AXES:
+        if name in linked:
             pairs = _checked_links(links, name, length)
         else:
             pairs = np.arange(length - 1)[:, None] + np.array([0, 1])
@@ -118,7 +120,10 @@ def _checked_links(links: NDArray[Any] | None, axis: str, length: int) -> NDArra
             f"Clusters and TFCE need to know the neighbours on the {axis} axis, and this map has "
             "none. Give their positions or links, or use correction='max' or 'fdr'."
         )
-    pairs = np.asarray(links)
+    try:
+        pairs = np.asarray(links)
+    except ValueError as error:
+        raise InputError(f"links must be pairs of positions on the {axis} axis.") from error
     if pairs.size == 0:
         return np.empty((0, 2), np.int64)
     is_pairs = pairs.shape[1:] == (2,) and pairs.dtype.kind in "iu"

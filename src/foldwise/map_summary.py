@@ -19,7 +19,7 @@ _LEVEL = 0.05
 _CLUSTERS_SHOWN = 5
 _LESS_IS_BETTER = ("mean_absolute_error", "mae")
 _CHAINS = ("time", "train_time", "test_time", "frequency")
-_CORRECTIONS = {
+CORRECTIONS = {
     "max": "family-wise, by the maximum over the map",
     "cluster": "family-wise, by the mass of clusters, whose borders it does not test",
     "tfce": "family-wise, by threshold-free cluster enhancement",
@@ -91,7 +91,7 @@ def methods(result: MapResult) -> dict[str, str]:
     cells = f"cells: {int(result.cells.sum())}; features in each: {sizes}"
     steps = {"Map": f"{settings['over']}; {cells}", **summary.methods(result)}
     if settings["n_permutations"]:
-        steps["Correction"] = _CORRECTIONS[settings["correction"]]
+        steps["Correction"] = CORRECTIONS[settings["correction"]]
         if (threshold := settings.get("cluster_threshold")) is not None:
             first = metric_title(settings["metrics"][0])
             steps["Correction"] += f"; clusters form beyond {number(threshold)} ({first})"

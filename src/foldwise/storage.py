@@ -19,6 +19,7 @@ FORMAT_VERSION = 1
 _CLASSES = {
     "decoding": "DecodingResult",
     "map": "MapResult",
+    "group": "GroupResult",
 }
 # These have the input's own axes, whose names could be any, and so get a group of their own.
 _FEATURE_ARRAYS = ("weights", "patterns", "regions")

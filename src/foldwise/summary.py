@@ -98,13 +98,13 @@ def describe(result: DecodingResult) -> str:
     return lay_out(result, answers(result), methods(result))
 
 
-def lay_out(result: Result, sentences: list[str], steps: dict[str, str]) -> str:
+def lay_out(result: Result, sentences: list[str], steps: dict[str, str], first: str = "") -> str:
     def wrapped(heading: str, text: str) -> str:
         return textwrap.fill(
             text, 100, initial_indent=f"  {heading:<11}", subsequent_indent=" " * 13
         )
 
-    lines = [title(result), *(f"  {answer}" for answer in sentences), ""]
+    lines = [first or title(result), *(f"  {answer}" for answer in sentences), ""]
     lines += [wrapped(heading, text) for heading, text in steps.items()]
     for finding in result.findings:
         lines += ["", wrapped("Finding", f"{finding.code}: {finding.evidence}")]

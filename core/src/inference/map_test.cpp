@@ -51,7 +51,7 @@ MapTest::MapTest(RowVector observed, double chance, double direction, Index n_re
     return;
   }
   const Index n_cells = observed_.size();
-  scale_ = tie_scale(observed_, chance_);
+  scale_ = std::max(options_.least_scale, tie_scale(observed_, chance_));
   blank_ = 0 * observed_;
   const RowVector tolerances = kTie * observed_.cwiseAbs().cwiseMax(scale_);
   least_tie_ = direction_ * observed_ - tolerances;

@@ -13,6 +13,7 @@ namespace {
 constexpr unsigned kDigitBits = 11;
 constexpr unsigned kDigits = 1U << kDigitBits;
 constexpr double kMostLevels = 1e6;
+constexpr Adjacency::Cell kAhead = 8;
 
 }  // namespace
 
@@ -107,6 +108,8 @@ void Tfce::sweep() {
     ranks_[sorted_[rank].cell] = rank;
   }
   for (Cell rank = 0; rank < count; ++rank) {
+    __builtin_prefetch(
+        adjacency_.neighbors(sorted_[std::min(rank + kAhead, count - 1)].cell).data());
     const auto neighbors = adjacency_.neighbors(sorted_[rank].cell);
     touched_.resize(std::max(touched_.size(), neighbors.size()));
     // Which neighbours are higher cannot be predicted, so they are gathered without a branch.

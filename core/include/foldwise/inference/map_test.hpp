@@ -18,6 +18,8 @@ struct CorrectionOptions {
   TfceOptions tfce;
   /// Whether to give `p_worse`, `null_mean`, `null_low` and `null_high`. If not, they are empty.
   bool describe_null = true;
+  /// Ties are judged relative to at least this, for a statistic whose size the map may not show.
+  double least_scale = 0;
 };
 
 /// Throws `InputError` for options that no map could use.

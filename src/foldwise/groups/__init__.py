@@ -1,0 +1,1 @@
+"""Inference over participants: reading their results, and labelling and wording the answer."""

@@ -1,0 +1,160 @@
+"""What `group` returns."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import asdict
+from functools import cached_property
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from foldwise.groups import wording
+from foldwise.map_result import MapResult
+from foldwise.result import Exported, Finding
+from foldwise.storage import save
+
+
+def _figure(name: str) -> cached_property[Any]:
+    def read(result: GroupResult) -> Any:
+        array = result.arrays.get(name)
+        if array is None:
+            return None
+        return result.as_map.spread(array) if array.ndim else float(array)
+
+    return cached_property(read)
+
+
+class GroupResult:
+    """Inference over participants. Print it for a summary, which says what the test establishes.
+
+    Figures are floats for single scores. For maps they are DataArrays on the map's axes, NaN in
+    the cells that not all participants have, and "corrected" is for all cells.
+
+    Attributes
+    ----------
+    scores : DataArray (participant, ...)
+    score, standard_error, chance
+        The participants' mean score, its standard error, and their mean chance level.
+    p_value, p_corrected
+        Of the null that nobody has an effect. Not in the Bayesian method.
+    t_value, cluster, cluster_mass, tfce
+        Of sign flips; the last three as in a `MapResult`, in units of t.
+    p_prevalence, p_prevalence_corrected
+        Of the null that the share of people with an effect is at most `prevalence_threshold`.
+    lower_bound, lower_bound_corrected
+        Of that share: a confidence bound, NaN where not even 0 is rejected, or a credible one.
+    typical_score, greatest_bound
+        The median score where the threshold is rejected; the bound that perfect data would give.
+    n_significant, prevalence, interval_low, interval_high, log_odds
+        The participants with p ≤ alpha; the posterior's mode and shortest interval; and the log
+        odds that the share exceeds the threshold.
+    n_significant_against, difference, difference_low, difference_high, probability_greater
+        With `against=`: the posterior of this group's share less the other's.
+    anywhere : DataArray (figure)
+        For Bayesian maps, the same figures for having an effect anywhere in the map.
+    findings : list of Finding
+    settings : dict
+
+    An attribute that does not apply is None.
+    """
+
+    kind = "group"
+
+    scores = _figure("scores")
+    score = _figure("score")
+    standard_error = _figure("standard_error")
+    chance = _figure("chance")
+    p_value = _figure("p_value")
+    p_corrected = _figure("p_corrected")
+    t_value = _figure("t_value")
+    cluster = _figure("cluster")
+    cluster_mass = _figure("cluster_mass")
+    tfce = _figure("tfce")
+    p_prevalence = _figure("p_prevalence")
+    p_prevalence_corrected = _figure("p_prevalence_corrected")
+    lower_bound = _figure("lower_bound")
+    lower_bound_corrected = _figure("lower_bound_corrected")
+    typical_score = _figure("typical_score")
+    greatest_bound = _figure("greatest_bound")
+    n_significant = _figure("n_significant")
+    prevalence = _figure("prevalence")
+    interval_low = _figure("interval_low")
+    interval_high = _figure("interval_high")
+    log_odds = _figure("log_odds")
+    n_significant_against = _figure("n_significant_against")
+    difference = _figure("difference")
+    difference_low = _figure("difference_low")
+    difference_high = _figure("difference_high")
+    probability_greater = _figure("probability_greater")
+    anywhere = _figure("anywhere")
+
+    def __init__(
+        self, arrays: dict[str, xr.DataArray], findings: list[Finding], settings: dict[str, Any]
+    ) -> None:
+        self.arrays = {name: array.rename(name) for name, array in arrays.items()}
+        self.findings = findings
+        self.settings = settings
+        self.method: str = settings["method"]
+        self.n_participants: int = settings["n_participants"]
+        self.cells = self.arrays["cells"]
+        self.is_map = self.cells.ndim > 0
+
+    @cached_property
+    def as_map(self) -> MapResult:
+        """The arrays as one map, for the code that places, words and exports a map's cells."""
+        settings = {
+            "metrics": [self.settings["metric"] or "score"],
+            "n_samples": self.n_participants,
+            "n_dropped": 0,
+            "n_features": self.settings["n_cells"],
+            "classes": None,
+        }
+        untested = {"p_corrected": xr.full_like(self.arrays["score"], np.nan)}
+        return MapResult(untested | self.arrays, self.findings, settings)
+
+    @property
+    def clusters(self) -> pd.DataFrame | None:
+        """A row for each cluster: its cells, mass, p-value and best mean score."""
+        return self.as_map.clusters
+
+    def summary(self) -> dict[str, Any]:
+        """The figures, their meaning, the findings and the settings, ready for JSON.
+
+        A map's `score` is the best mean, at `peak`, and its `p_value` the least corrected one.
+        """
+        figures = wording.figures(self)
+        return {
+            "method": self.method,
+            "metric": self.settings["metric"],
+            "n_participants": self.n_participants,
+            **{
+                name: None if isinstance(value, float) and not math.isfinite(value) else value
+                for name, value in figures.items()
+            },
+            **wording.meaning(self),
+            "findings": [asdict(finding) for finding in self.findings],
+            "settings": self.settings,
+        }
+
+    def __repr__(self) -> str:
+        return wording.describe(self)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write a netCDF file, which `foldwise.load` reads."""
+        save(self, path)
+
+    def to_image(self, what: Exported = None) -> Any:
+        """As `MapResult.to_image`, by default of the mean score."""
+        return self.as_map.to_image(what)
+
+    def to_gifti(self, what: Exported = None, *, part: str | None = None) -> Any:
+        """As `MapResult.to_gifti`."""
+        return self.as_map.to_gifti(what, part=part)
+
+    def to_evoked(self, what: Exported = None) -> Any:
+        """As `MapResult.to_evoked`."""
+        return self.as_map.to_evoked(what)
