@@ -130,6 +130,8 @@ def decode(
             "correction= is for the many cells of a map, and this is a single score. "
             'Leave it out, or ask for a map, as with over="time".'
         )
+    if n_permutations is not None:
+        n_permutations = whole_number("n_permutations", n_permutations)
     if correction is not None and not n_permutations:
         raise InputError("correction= needs a null to correct with. Add n_permutations=1000.")
     data = load_dataset(
@@ -155,7 +157,7 @@ def decode(
     options.clean = choose("clean", clean, CLEANING)
     options.independent_rows = blocks is False
     if n_permutations is not None or not chosen.built_in or over is not None:
-        options.n_permutations = whole_number("n_permutations", n_permutations or 0)
+        options.n_permutations = n_permutations or 0
     steps = options.preprocessing
     steps.confound_model = choose("confound_model", confound_model, CONFOUND_MODELS)
     steps.regress_target = bool(regress_target)

@@ -38,7 +38,7 @@ def label_result(core: Any, request: Request) -> DecodingResult:
     arrays["fold_roles"] = fold_roles(core, request)
     if len(request.model.settings) > 1:
         tuned = [request.model.settings[k] for k in core.settings]
-        arrays["tuned"] = _array(tuned, fold_axis(core))
+        arrays["tuned"] = labeled_array(tuned, fold_axis(core))
     arrays |= linear_arrays(core, request)
     return DecodingResult(arrays, read_findings(core), read_settings(core, request, names))
 
@@ -47,9 +47,10 @@ def linear_arrays(core: Any, request: Request) -> dict[str, xr.DataArray]:
     if core.linear is None:
         return {}
     leading = output_axis(request, pairwise=core.linear.pairwise)
-    values = {name: np.array(getattr(core.linear, name)) for name in ("weights", "patterns")}
-    label = request.data.layout.label
-    return {name: label(own if leading else own[0], leading) for name, own in values.items()}
+    layout, outputs = request.data.layout, slice(None) if leading else 0
+    weights = layout.label(np.array(core.linear.weights)[outputs], leading)
+    patterns = layout.unflatten(np.array(core.linear.patterns)[outputs])
+    return {"weights": weights, "patterns": weights.copy(deep=False, data=patterns)}
 
 
 def read_findings(core: Any) -> list[Finding]:
@@ -65,7 +66,7 @@ def sample_axis(core: Any, request: Request) -> dict[str, Any]:
     return {"sample": index.map(str) if isinstance(index, pd.MultiIndex) else index}
 
 
-def _array(values: Any, axes: dict[str, Any]) -> xr.DataArray:
+def labeled_array(values: Any, axes: dict[str, Any]) -> xr.DataArray:
     coords = {name: storable(labels) for name, labels in axes.items()}
     return xr.DataArray(np.array(values), dims=list(axes), coords=coords)
 
@@ -89,8 +90,8 @@ def _scores(core: Any, request: Request, names: list[str]) -> dict[str, xr.DataA
         signs = [-1 if signed and name == NEGATED else 1 for name in names]
         values = [sign * getattr(one, field) for sign, one in zip(signs, metrics, strict=True)]
         if request.several_metrics:
-            return _array(values, {"metric": names, **axes})
-        return _array(values[0], axes)
+            return labeled_array(values, {"metric": names, **axes})
+        return labeled_array(values[0], axes)
 
     arrays = {field: stacked(field, {}) for field in ("score", "chance", "null_mean")}
     arrays |= {field: stacked(field, {}, signed=False) for field in ("p_value", "p_worse")}
@@ -105,14 +106,14 @@ def _scores(core: Any, request: Request, names: list[str]) -> dict[str, xr.DataA
 def _held_out(core: Any, request: Request) -> dict[str, xr.DataArray]:
     samples = sample_axis(core, request)
     axis = output_axis(request)
-    outputs = _array(core.outputs if axis else core.outputs[:, 0], samples | axis)
+    outputs = labeled_array(core.outputs if axis else core.outputs[:, 0], samples | axis)
     classes = request.study.classes
     if classes is None:
         return {"predictions": outputs}
     return {
-        "predictions": _array(storable(classes)[core.predicted_classes], samples),
+        "predictions": labeled_array(storable(classes)[core.predicted_classes], samples),
         "decision_values": outputs,
-        "confusion": _array(core.confusion, {"true": classes, "predicted": classes}),
+        "confusion": labeled_array(core.confusion, {"true": classes, "predicted": classes}),
     }
 
 
@@ -122,7 +123,7 @@ def fold_roles(core: Any, request: Request) -> xr.DataArray:
     for role, fold in zip(roles, folds, strict=True):
         role[rows[fold.split.train]] = 1
         role[rows[fold.split.test]] = 2
-    return _array(roles, fold_axis(core) | {"row": np.arange(roles.shape[1])})
+    return labeled_array(roles, fold_axis(core) | {"row": np.arange(roles.shape[1])})
 
 
 def read_settings(core: Any, request: Request, names: list[str]) -> dict[str, Any]:

@@ -59,13 +59,6 @@ class Layout:
         """
         import xarray as xr
 
-        flat = np.asarray(values)
-        shape = (*flat.shape[:-1], *self.shape)
-        if self.mask is None:
-            shaped = flat.reshape(shape)
-        else:
-            shaped = np.full(shape, np.nan, dtype=np.result_type(flat.dtype, np.float32))
-            shaped[..., self.mask] = flat
         coords = {
             name: (
                 name,
@@ -74,7 +67,17 @@ class Layout:
             )
             for name, labels in {**(leading or {}), **self.axes}.items()
         }
+        shaped = self.unflatten(values)
         return xr.DataArray(shaped, dims=list(coords), coords=coords, attrs=dict(self.attrs))
+
+    def unflatten(self, values: ArrayLike) -> NDArray[Any]:
+        flat = np.asarray(values)
+        shape = (*flat.shape[:-1], *self.shape)
+        if self.mask is None:
+            return flat.reshape(shape)
+        shaped = np.full(shape, np.nan, dtype=np.result_type(flat.dtype, np.float32))
+        shaped[..., self.mask] = flat
+        return shaped
 
     def describe(self, feature: int) -> str:
         """Name one feature for an error message."""
@@ -133,6 +136,13 @@ class Grid:
 def storable(labels: Any) -> NDArray[Any]:
     array = np.asarray(labels)
     return array.astype(str) if array.dtype == object else array
+
+
+def even_step(labels: Any) -> float | None:
+    """The step between labels, if they are numbers that rise evenly."""
+    gaps = np.diff(labels) if labels.dtype.kind in "fiu" else np.empty(0)
+    even = len(gaps) > 0 and gaps.min() > 0 and np.ptp(gaps) <= 0.01 * gaps.mean()
+    return float(gaps.mean()) if even else None
 
 
 def _first_difference(ours: pd.Index, theirs: pd.Index) -> int | None:

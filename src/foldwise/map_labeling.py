@@ -12,6 +12,7 @@ from foldwise.labeling import (
     Request,
     fold_axis,
     fold_roles,
+    labeled_array,
     linear_arrays,
     output_axis,
     read_findings,
@@ -24,48 +25,41 @@ from foldwise.options import NEGATED
 from foldwise.over.cover import Cover
 
 
+class _CellLabeler:
+    """Names the axes of (..., cells) values. A masked map keeps one "cell" axis."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._made: dict[tuple[str, ...], xr.DataArray] = {}  # xarray is slow to index an axis
+
+    def __call__(self, values: NDArray[Any], leading: dict[str, Any]) -> xr.DataArray:
+        axes = tuple(leading)
+        if axes in self._made:
+            model = self._made[axes]
+            return model.copy(deep=False, data=values.reshape(model.shape))
+        if self._layout.mask is None:
+            self._made[axes] = self._layout.label(values, leading)
+        else:
+            coords = {name: storable(labels) for name, labels in leading.items()}
+            self._made[axes] = xr.DataArray(values, dims=[*axes, "cell"], coords=coords)
+        return self._made[axes]
+
+
 def label_map(core: Any, request: Request, cover: Cover, correction: Any) -> MapResult:
     names = request.metric_names or [core.metrics[0].metric.name]
-    layout = cover.cells
-    present = np.ones(layout.shape, bool) if layout.mask is None else layout.mask
-    cells = replace(layout, mask=None).label(present.ravel())
-
-    def label(values: NDArray[Any], leading: dict[str, Any]) -> xr.DataArray:
-        if layout.mask is not None:
-            coords = {name: storable(labels) for name, labels in leading.items()}
-            return xr.DataArray(values, dims=[*leading, "cell"], coords=coords)
-        if leading:
-            return layout.label(values, leading)
-        return cells.copy(deep=False, data=values.reshape(layout.shape))
-
-    arrays = {"cells": cells, "fold_roles": fold_roles(core, request)}
-    folds = fold_axis(core)
-    metrics = {"metric": names} if request.several_metrics else {}
-    each = [_metric_values(metric, name) for metric, name in zip(core.metrics, names, strict=True)]
-    for name in each[0]:
-        values = np.stack([own[name] for own in each]) if metrics else each[0][name]
-        if name == "chance":
-            arrays[name] = xr.DataArray(values, dims=list(metrics), coords=metrics)
-        elif name == "fold_scores":
-            arrays[name] = label(values, metrics | folds)
-        elif name != "null":
-            arrays[name] = label(values, metrics)
-        elif request.keep_null:
-            arrays[name] = label(values, metrics | {"permutation": np.arange(values.shape[-2]) + 1})
+    layout, label = cover.cells, _CellLabeler(cover.cells)
+    arrays = {
+        **_scores(core, request, names, label),
+        **_held_out(core, request, label),
+        **linear_arrays(core, request),
+        "fold_roles": fold_roles(core, request),
+    }
+    if layout.mask is None:
+        arrays["cells"] = label(np.ones(layout.n_features, bool), {})
+    else:
+        arrays["cells"] = replace(layout, mask=None).label(layout.mask.ravel())
     if len(request.model.settings) > 1:
-        tuned = np.asarray(request.model.settings, float)[core.settings]
-        if not cover.generalize:
-            arrays["tuned"] = label(np.where(np.isnan(each[0]["score"]), np.nan, tuned), folds)
-        else:
-            arrays["tuned"] = _only(layout, "train_time").label(tuned, folds)
-    if core.outputs.size:
-        samples, outputs = sample_axis(core, request), output_axis(request)
-        values = core.outputs.reshape(len(core.tested), *[-1] * len(outputs), layout.n_features)
-        name = "predictions" if request.study.classes is None else "decision_values"
-        arrays[name] = label(values, samples | outputs)
-        if request.study.classes is not None:
-            arrays["predicted_classes"] = label(core.predicted_classes.astype(np.int16), samples)
-    arrays |= linear_arrays(core, request)
+        arrays["tuned"] = _tuned(core, request, cover)
     if cover.links is not None:
         arrays["links"] = xr.DataArray(cover.links, dims=["link", "end"])
     if cover.regions is not None:
@@ -80,8 +74,21 @@ def label_map(core: Any, request: Request, cover: Cover, correction: Any) -> Map
     return MapResult(arrays, read_findings(core), settings)
 
 
-def _only(layout: Layout, axis: str) -> Layout:
-    return replace(layout, axes={axis: layout.axes[axis]})
+def _scores(
+    core: Any, request: Request, names: list[str], label: _CellLabeler
+) -> dict[str, xr.DataArray]:
+    each = [_metric_values(metric, name) for metric, name in zip(core.metrics, names, strict=True)]
+    metrics = {"metric": names} if request.several_metrics else {}
+    values = (
+        {name: np.stack([own[name] for own in each]) for name in each[0]} if metrics else each[0]
+    )
+    chance, fold_scores, null = (values.pop(name) for name in ("chance", "fold_scores", "null"))
+    arrays = {name: label(own, metrics) for name, own in values.items()}
+    arrays["chance"] = labeled_array(chance, metrics)
+    arrays["fold_scores"] = label(fold_scores, metrics | fold_axis(core))
+    if request.keep_null:
+        arrays["null"] = label(null, metrics | {"permutation": np.arange(null.shape[-2]) + 1})
+    return arrays
 
 
 def _metric_values(metric: Any, name: str) -> dict[str, Any]:
@@ -97,3 +104,24 @@ def _metric_values(metric: Any, name: str) -> dict[str, Any]:
         signed = ("score", "chance", "fold_scores", "null", "null_mean", "null_low", "null_high")
         values |= {field: -values[field] for field in signed}
     return values
+
+
+def _held_out(core: Any, request: Request, label: _CellLabeler) -> dict[str, xr.DataArray]:
+    if core.outputs.size == 0:
+        return {}
+    samples, axis = sample_axis(core, request), output_axis(request)
+    shape = (len(core.outputs), *map(len, axis.values()), -1)
+    outputs = label(np.array(core.outputs).reshape(shape), samples | axis)
+    if request.study.classes is None:
+        return {"predictions": outputs}
+    classes = label(core.predicted_classes.astype(np.int16), samples)
+    return {"decision_values": outputs, "predicted_classes": classes}
+
+
+def _tuned(core: Any, request: Request, cover: Cover) -> xr.DataArray:
+    layout, undefined = cover.cells, np.isnan(core.metrics[0].score)
+    if cover.generalize:
+        undefined = undefined.reshape(layout.shape).all(axis=1)
+        layout = replace(layout, axes={"train_time": layout.axes["train_time"]})
+    chosen = np.asarray(request.model.settings, float)[core.settings]
+    return _CellLabeler(layout)(np.where(undefined, np.nan, chosen), fold_axis(core))

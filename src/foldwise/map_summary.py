@@ -113,19 +113,21 @@ def _best_first(result: MapResult, metric: int, cells: NDArray[np.intp]) -> NDAr
     return cells[np.argsort(sign * _values(result, "score", metric)[cells], kind="stable")]
 
 
-def _labels(result: MapResult, cells: NDArray[np.intp]) -> dict[str, list[Any]]:
-    """For each axis, the labels of these cells, as JSON can hold them."""
+def _positions(result: MapResult, cells: NDArray[np.intp]) -> dict[str, NDArray[np.intp]]:
+    """Where these cells are on each axis."""
     present = result.cells
     positions = np.unravel_index(np.flatnonzero(present.to_numpy())[cells], present.shape)
-    labels = {}
-    for axis, at in zip(present.dims, positions, strict=True):
-        own = present[axis].to_numpy()[at]
-        labels[str(axis)] = (own if own.dtype.kind in "fiub" else own.astype(str)).tolist()
-    return labels
+    return dict(zip(map(str, present.dims), positions, strict=True))
+
+
+def _labels(result: MapResult, axis: str, positions: NDArray[np.intp]) -> Any:
+    """As JSON can hold them."""
+    labels = result.cells[axis].to_numpy()[positions]
+    return (labels if labels.dtype.kind in "fiub" else labels.astype(str)).tolist()
 
 
 def _places(result: MapResult, cells: NDArray[np.intp]) -> list[dict[str, Any]]:
-    labels = _labels(result, cells)
+    labels = {axis: _labels(result, axis, at) for axis, at in _positions(result, cells).items()}
     return [dict(zip(labels, place, strict=True)) for place in zip(*labels.values(), strict=True)]
 
 
@@ -151,15 +153,16 @@ def _place_text(result: MapResult, place: dict[str, Any]) -> str:
 def _extent(result: MapResult, cells: NDArray[np.intp]) -> list[str]:
     """Where the cells lie on each axis whose labels mean something to a reader."""
     parts = []
-    for axis, labels in _labels(result, cells).items():
+    for axis, positions in _positions(result, cells).items():
+        marked = np.unique(positions)
         if axis in _CHAINS:
-            index = result.cells.get_index(axis)
-            marked = index.isin(labels) | index.astype(str).isin(labels)
-            bounds = np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2)
-            spans = [_range_text(result, axis, index[a], index[b - 1]) for a, b in bounds]
+            runs = np.split(marked, np.flatnonzero(np.diff(marked) > 1) + 1)
+            spans = [
+                _range_text(result, axis, *_labels(result, axis, run[[0, -1]])) for run in runs
+            ]
             parts.append(f"{axis.replace('_', ' ')} {listed(spans)}")
         elif axis not in (*VOLUME_AXES, "vertex"):
-            parts.append(f"{axis} {listed([str(label) for label in dict.fromkeys(labels)])}")
+            parts.append(f"{axis} {listed(list(map(str, _labels(result, axis, marked))))}")
     return parts
 
 

@@ -103,8 +103,14 @@ def _gather(voxels: NDArray[Any], layout: Layout) -> NDArray[Any]:
     place = np.unravel_index(layout.places, layout.shape)
     if not voxels.flags.f_contiguous:
         return np.asarray(voxels[place].T)
-    volumes = voxels.T.reshape(n_samples, -1)
-    return volumes.take(np.ravel_multi_index(place, layout.shape, order="F"), axis=1)
+    # A volume is read in its own order, and put in the features' order once it is in the cache.
+    stored, order = np.unique(
+        np.ravel_multi_index(place, layout.shape, order="F"), return_inverse=True
+    )
+    values = np.empty((n_samples, len(stored)), voxels.dtype)
+    for volume, row in zip(voxels.T.reshape(n_samples, -1), values, strict=True):
+        volume.take(stored, mode="clip").take(order, out=row, mode="clip")  # "raise" would buffer
+    return values
 
 
 def _grid(image: Any) -> Grid:

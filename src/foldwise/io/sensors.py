@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.layout import even_step
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -58,20 +59,31 @@ def to_evoked(array: xr.DataArray) -> Any:
         raise InputError(
             f'An Evoked has only channels and times. Pick one first: .isel({{"{others[0]}": 0}}).'
         )
-    sensors = json.loads(array.attrs["sensors"])
     names = array["channel"].to_numpy().tolist()
-    rows = [sensors["names"].index(name) for name in names]
     times = np.atleast_1d(array.coords.get("time", 0.0))
-    sfreq = (len(times) - 1) / (times[-1] - times[0]) if len(times) > 1 else sensors["sfreq"]
-    if not np.allclose(np.diff(times), 1 / abs(sfreq), rtol=0.01, atol=0):
-        raise InputError("An Evoked needs times that rise in even steps. Pick a slice of them.")
-    info = mne.create_info(names, sfreq, [sensors["types"][row] for row in rows])
-    for channel, row in zip(info["chs"], rows, strict=True):
-        channel["loc"] = np.array(sensors["locations"][row])
-        channel["coil_type"] = sensors["coils"][row]
-    if sensors["device_to_head"] is not None:
-        info["dev_head_t"] = mne.Transform("meg", "head", np.array(sensors["device_to_head"]))
+    info = _info(json.loads(array.attrs["sensors"]), names, times)
     values = np.array(array.transpose("channel", ...), float).reshape(len(names), -1)
     evoked = mne.EvokedArray(values, info, comment=str(array.name or ""), verbose="error")
     # `tmin` would be rounded to a whole step, which the middle of a window need not be.
     return evoked.shift_time(float(times[0]), relative=False)
+
+
+def _info(sensors: dict[str, Any], names: list[str], times: NDArray[np.float64]) -> Any:
+    import mne
+
+    step = even_step(times) if len(times) > 1 else 1 / sensors["sfreq"]
+    if step is None:
+        raise InputError("An Evoked needs times that rise in even steps. Pick a slice of them.")
+    rows = [sensors["names"].index(name) for name in names]
+    types, locations = np.array(sensors["types"])[rows], np.array(sensors["locations"])[rows]
+    info = mne.create_info(names, 1 / step, types.tolist())
+    electrodes = {names[k]: locations[k, :3] for k in np.flatnonzero(types == "eeg")}
+    if electrodes and np.isfinite(list(electrodes.values())).all():
+        montage = mne.channels.make_dig_montage(electrodes, coord_frame="head")
+        info.set_montage(montage, on_missing="ignore", verbose="error")
+    for channel, row, location in zip(info["chs"], rows, locations, strict=True):
+        channel["loc"] = location
+        channel["coil_type"] = sensors["coils"][row]
+    if sensors["device_to_head"] is not None:
+        info["dev_head_t"] = mne.Transform("meg", "head", np.array(sensors["device_to_head"]))
+    return info

@@ -10,6 +10,7 @@ from foldwise import _core
 from foldwise.errors import InputError
 
 _N_TOUCHING = 4
+_SITE_SIZE = 0.005  # of the array's extent, so about a millimetre on a head
 
 
 def read_adjacency(adjacency: Any, labels: pd.Index) -> Any:
@@ -53,7 +54,8 @@ def sensor_links(positions: NDArray[np.float64] | None) -> NDArray[np.int64] | N
     """Link each site to the nearest few. MEG has several sensors at a site, which all touch."""
     if positions is None:
         return None
-    sites, site_of = np.unique(positions.round(), axis=0, return_inverse=True)
+    site_size = _SITE_SIZE * np.ptp(positions, axis=0).max() or 1
+    sites, site_of = np.unique((positions / site_size).round(), axis=0, return_inverse=True)
     nearest = _core.nearest_points(sites, min(_N_TOUCHING, len(sites) - 1))
     touch = np.zeros((len(sites), len(sites)), bool)
     np.put_along_axis(touch, np.reshape(nearest.features, (len(sites), -1)), True, axis=1)

@@ -8,7 +8,7 @@ import pandas as pd
 from foldwise.arguments import amount
 from foldwise.errors import InputError
 from foldwise.io.sensors import positions_of
-from foldwise.layout import Layout
+from foldwise.layout import Layout, even_step
 from foldwise.over.adjacency import sensor_links
 from foldwise.over.cover import Cover, lists_of_rows, require_axis
 
@@ -81,16 +81,15 @@ def _count_points(name: str, value: float, times: pd.Index) -> int:
             f"These data have no times, so {name} counts time points and cannot be {value}. "
             "For seconds, give epochs, or a DataArray with a time coordinate."
         )
-    gaps = np.diff(times) if times.dtype.kind in "fiu" else np.empty(0)
-    if len(gaps) == 0 or not (gaps.min() > 0 and np.ptp(gaps) <= 0.01 * gaps.mean()):
+    if (step := even_step(times)) is None:
         raise InputError(
             'Windows need times that are numbers and rise in even steps. Use over="time".'
         )
     # Halves go up, also where rounding has left them just short.
-    count = int(min(length / gaps.mean(), len(times) + 1) + 0.5 + 1e-6)
+    count = int(min(length / step, len(times) + 1) + 0.5 + 1e-6)
     if not 1 <= count <= len(times):
         raise InputError(
-            f"{name} must be from {gaps.mean():g} (one time point) to "
-            f"{gaps.mean() * len(times):g} (all {len(times)}), not {value}."
+            f"{name} must be from {step:g} (one time point) to "
+            f"{step * len(times):g} (all {len(times)}), not {value}."
         )
     return count
