@@ -60,6 +60,7 @@ test-install: build
 
 benchmark: build
 	$(BIN)/python benchmarks/decoding.py
+	$(BIN)/python benchmarks/group.py
 
 calibration: build
 	$(BIN)/python benchmarks/calibration.py

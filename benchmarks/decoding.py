@@ -144,10 +144,10 @@ def seconds(work: Work) -> float:
     return min(times)
 
 
-def main(words: list[str]) -> None:
+def print_table(builds: Iterator[Callable[[], Race]], words: list[str]) -> None:
     warnings.simplefilter("ignore")
     print("| Work | foldwise | Fastest peer | Its time | Ratio |\n|---|--:|---|--:|--:|")
-    for build in races():
+    for build in builds:
         if not words or any(word in build.__name__ for word in words):
             race = build()
             ours = seconds(race.ours)
@@ -159,4 +159,4 @@ def main(words: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    print_table(races(), sys.argv[1:])
