@@ -42,11 +42,12 @@ void bind_fits(nb::module_& module) {
   nb::class_<LinearFit>(module, "LinearFit")
       .def("__init__",
            [](LinearFit* self, Matrix weights, RowVector intercepts) {
-             new (self) LinearFit{std::move(weights), std::move(intercepts), {}, false};
+             new (self) LinearFit{std::move(weights), std::move(intercepts), {}, {}, false};
            })
       .def_ro("weights", &LinearFit::weights)
       .def_ro("intercepts", &LinearFit::intercepts)
       .def_ro("patterns", &LinearFit::patterns)
+      .def_ro("covariances", &LinearFit::covariances)
       .def_ro("pairwise", &LinearFit::pairwise)
       .def("outputs", outputs_for<LinearFit>);
   nb::class_<Scaling>(module, "Scaling")

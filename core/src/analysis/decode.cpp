@@ -74,7 +74,7 @@ DecodeResult summarize(Planned planned, ChunkResult merged) {
   gather_predictions(result);
   if (auto* linear =
           merged.wholes.empty() ? nullptr : std::get_if<LinearFit>(merged.wholes.data())) {
-    for (Matrix* matrix : {&linear->weights, &linear->patterns}) {
+    for (Matrix* matrix : linear->by_feature()) {
       *matrix = spread_columns(*matrix, plan.columns, result.planned.n_features);
     }
     result.linear = std::move(*linear);

@@ -28,10 +28,15 @@ std::optional<LinearFit> join_fits(const Planned& planned, const std::vector<Fit
     if (const auto* own = std::get_if<LinearFit>(&fits[place])) {
       if (!all) {
         const Matrix unset = Matrix::Constant(own->weights.rows(), planned.n_features, kNaN);
-        all = {.weights = unset, .intercepts = {}, .patterns = unset, .pairwise = own->pairwise};
+        all = {.weights = unset,
+               .intercepts = {},
+               .patterns = unset,
+               .covariances = unset,
+               .pairwise = own->pairwise};
       }
       all->weights(Eigen::indexing::all, planned.plan.neighborhoods[place]) = own->weights;
       all->patterns(Eigen::indexing::all, planned.plan.neighborhoods[place]) = own->patterns;
+      all->covariances(Eigen::indexing::all, planned.plan.neighborhoods[place]) = own->covariances;
     }
   }
   return all;

@@ -17,8 +17,7 @@ LinearSolution solve_with(const PreparedBundle& model, const Matrix& sums,
 
 /// For each batch, the test rows' outputs with every setting's lanes side by side.
 std::vector<Matrix> try_settings(const Job& job, const BundleData& data, const MapSplit& split) {
-  const BundleFold moments(data.bundle, *split.bundled, job.plan.preprocessing.standardize);
-  const Matrix test_rows = moments.test_rows();
+  const BundleFold moments(data.bundle, split.number);
   const Index n_settings = job.model.traits().n_settings;
   const Index width = n_lanes();
   std::vector<Matrix> sums;
@@ -31,9 +30,10 @@ std::vector<Matrix> try_settings(const Job& job, const BundleData& data, const M
     const auto model = job.model.prepare_bundle(moments, setting);
     for (Index batch = 0; batch < std::ssize(sums); ++batch) {
       const LinearSolution solution = solve_with(*model, sums[batch], split.targets[batch]);
-      outputs[batch].resize(test_rows.rows(), solution.intercepts.size() * n_settings);
+      outputs[batch].resize(std::ssize(split.setup->split.test),
+                            solution.intercepts.size() * n_settings);
       place_columns(outputs[batch],
-                    stack_product(test_rows, solution.coefficients, solution.intercepts),
+                    moments.test_outputs(solution.coefficients, solution.intercepts),
                     {n_settings * width, width}, setting * width, width);
     }
   }
@@ -43,7 +43,7 @@ std::vector<Matrix> try_settings(const Job& job, const BundleData& data, const M
 }  // namespace
 
 BundleData::BundleData(const Job& job, const Round& round, std::span<const Indices> neighborhoods)
-    : bundle(job.features, job.plan.rows, neighborhoods) {
+    : bundle(job.features, *round.design, neighborhoods, job.plan.preprocessing.standardize) {
   for (const Matrix& columns : round.columns) {
     totals.push_back(bundle.total_sums(columns));
   }
@@ -53,8 +53,7 @@ BundlePipeline::BundlePipeline(const Job& job, const BundleData& data, const Map
     : job_(job),
       data_(data),
       fold_(fold),
-      moments_(data.bundle, *fold.outer.bundled, job.plan.preprocessing.standardize),
-      test_rows_(moments_.test_rows()),
+      moments_(data.bundle, fold.outer.number),
       prepared_(job.model.traits().n_settings) {
   if (prepared_.size() > 1) {
     tune();
@@ -121,16 +120,9 @@ LinearSolution BundlePipeline::solve(Index batch) {
 }
 
 Matrix BundlePipeline::weights_of(const LinearSolution& solution) const {
-  const Index width = n_lanes();
-  const Index size = solution.coefficients.rows();
-  const Scaling scaling = moments_.scaling();
-  Matrix weights(size + 1, solution.coefficients.cols());
-  for (Index j = 0; j < size; ++j) {
-    weights.row(j) = solution.coefficients.row(j).cwiseProduct(
-        scaling.factors.segment(j * width, width).replicate(1, weights.cols() / width));
-  }
-  weights.row(size) =
-      stack_product(Matrix(-scaling.centers), weights.topRows(size), solution.intercepts);
+  Matrix weights(solution.coefficients.rows() + 1, solution.coefficients.cols());
+  weights << solution.coefficients,
+      stack_product(Matrix(-moments_.centers()), solution.coefficients, solution.intercepts);
   return weights;
 }
 
@@ -138,7 +130,7 @@ Prediction BundlePipeline::predict(Index batch, Yield yield) {
   const LinearSolution solution = solve(batch);
   return {.values = yield == Yield::weights
                         ? weights_of(solution)
-                        : stack_product(test_rows_, solution.coefficients, solution.intercepts),
+                        : moments_.test_outputs(solution.coefficients, solution.intercepts),
           .settings = chosen_.empty() ? Indices() : chosen_[batch]};
 }
 
@@ -154,11 +146,9 @@ std::vector<LinearFit> BundlePipeline::fit() {
     if (weights.allFinite()) {
       Matrix scatter = lane_of(moments_.scatter(), lane);
       mirror_lower(scatter);
-      const Matrix coefficients = lane_of(solution.coefficients, lane);
-      const Matrix images = cross_product(coefficients, scatter);
-      const RowArray factors = lane_of(moments_.scaling().factors, lane).row(0);
-      fit.patterns = product(pattern_mixing(product(images, coefficients)), images);
-      fit.patterns.array().rowwise() *= (factors > 0).select(factors.inverse(), 0);
+      const Matrix images = product(fit.weights, scatter);
+      fit.patterns = product(pattern_mixing(row_products(images, fit.weights)), images);
+      fit.covariances = images / real(moments_.n_train());
     }
   }
   return fits;

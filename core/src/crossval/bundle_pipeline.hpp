@@ -33,7 +33,6 @@ class BundlePipeline {
   const BundleData& data_;
   const MapFold& fold_;
   BundleFold moments_;
-  Matrix test_rows_;
   std::vector<std::unique_ptr<PreparedBundle>> prepared_;  ///< for each setting that was needed
   std::vector<Indices> chosen_;  ///< for each batch if tuned; −1 where that failed
 };

@@ -18,7 +18,8 @@ struct SplitTargets {
 
 struct MapSplit {
   const FoldSetup* setup = nullptr;
-  std::optional<BundleSplit> bundled;
+  Index number = 0;  ///< in the `BundleDesign`
+  bool for_first_batch = false;
   std::vector<SplitTargets> targets;  ///< for each batch of the round
 };
 
@@ -32,14 +33,12 @@ struct MapFold {
 /// Batches that have the same folds: all of them or, if relabellings carry the folds along, one.
 struct Round {
   std::span<const Batch> batches;
-  std::vector<Matrix> columns;  ///< for bundles, the `summed_columns` of each batch
+  std::optional<BundleDesign> design;  ///< if the model can take small neighbourhoods in bundles
+  std::vector<Matrix> columns;         ///< for bundles, the `summed_columns` of each batch
   std::vector<FoldSetup> setups;
   std::vector<MapFold> folds;
   std::optional<MapFold> whole;  ///< the split of all rows, for the first batch alone
 };
-
-/// Whether the model can take the plan's neighbourhoods in bundles, if they are small enough.
-bool takes_bundles(const Job& job);
 
 Round set_up_round(const Job& job, std::span<const Batch> batches, bool with_whole);
 

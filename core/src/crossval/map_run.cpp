@@ -10,7 +10,7 @@ namespace {
 
 /// How many neighbourhoods are scored together: enough to spread the cost of a call, but so few
 /// that their outputs stay in the cache and every thread gets some.
-Index patch_width(const Job& job) {
+Index patch_width(const Job& job, const Round& round) {
   const Plan& plan = job.plan;
   const bool weighs = Squad::yield(job) == Yield::weights;
   if (plan.mapping == Mapping::generalization && !weighs) {
@@ -20,7 +20,7 @@ Index patch_width(const Job& job) {
   const Index width = std::min({kWidestPatch, std::ssize(plan.neighborhoods) / (weighs ? 6 : 24),
                                 (Index{1} << 17U) / (plan.n_tests() * n_columns)});
   return std::max(static_cast<Index>(std::bit_floor(static_cast<std::size_t>(width))),
-                  weighs ? n_lanes() : Squad::capacity(job));
+                  weighs ? n_lanes() : Squad::capacity(round));
 }
 
 /// Some neighbourhoods in one round. It writes their part of the chunk's result.
@@ -37,7 +37,7 @@ class Patch {
         tallies_(round.batches.size() * n_tested_ * job.plan.metrics.size()) {}
 
   void run() {
-    const Index capacity = Squad::capacity(job_);
+    const Index capacity = Squad::capacity(round_);
     if (capacity == width_) {
       run_squad(0,
                 [&](Index fold, Index batch, const Matrix& values) { score(fold, batch, values); });
@@ -74,7 +74,7 @@ class Patch {
 
   void run_squad(Index first, const std::function<void(Index, Index, const Matrix&)>& take) {
     const Plan& plan = job_.plan;
-    const Index count = std::min(Squad::capacity(job_), places_.size() - first);
+    const Index count = std::min(Squad::capacity(round_), places_.size() - first);
     const double share = real(count) / real(std::ssize(plan.neighborhoods)) /
                          real(std::ssize(round_.folds) * (plan.relabelings.count + 1));
     Squad squad(job_, round_, std::span(plan.neighborhoods).subspan(places_.first + first, count));
@@ -214,7 +214,7 @@ ChunkResult run_map_chunk(const Job& job, const Chunk& chunk) {
   const std::vector<Batch> batches = draw_batches(job.plan, chunk.relabelings);
   const std::vector<Round> rounds = set_up_rounds(job, batches);
   ChunkResult result = blank_result(job.plan, chunk, rounds[0]);
-  const Index width = patch_width(job);
+  const Index width = patch_width(job, rounds[0]);
   parallel_for(divide_up(chunk.neighborhoods.size(), width), [&](Index patch) {
     const Index first = chunk.neighborhoods.first + patch * width;
     const Range places{first, std::min(first + width, chunk.neighborhoods.end)};

@@ -180,8 +180,9 @@ FittedModel Pipeline::fit(const FoldTargets& targets, Index setting) const {
   const Indices selection = selections(targets.train)[0];
   FittedModel fitted = Variant(*this, targets, selection).fit(setting);
   if (auto* linear = std::get_if<LinearFit>(&fitted); linear != nullptr && !selection.empty()) {
-    linear->weights = spread_columns(linear->weights, selection, features_.n_features());
-    linear->patterns = spread_columns(linear->patterns, selection, features_.n_features());
+    for (Matrix* matrix : linear->by_feature()) {
+      *matrix = spread_columns(*matrix, selection, features_.n_features());
+    }
   }
   return fitted;
 }

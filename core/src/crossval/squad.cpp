@@ -38,7 +38,7 @@ Squad::Member::Member(const Job& shared, const Indices& neighborhood)
       columns(copy ? index_range(std::ssize(neighborhood)) : neighborhood),
       job{shared.plan, copy ? *copy : shared.features, shared.model} {}
 
-Index Squad::capacity(const Job& job) { return takes_bundles(job) ? n_lanes() : 1; }
+Index Squad::capacity(const Round& round) { return round.design ? n_lanes() : 1; }
 
 Yield Squad::yield(const Job& job) {
   const Plan& plan = job.plan;
@@ -50,7 +50,7 @@ Yield Squad::yield(const Job& job) {
 
 Squad::Squad(const Job& job, const Round& round, std::span<const Indices> neighborhoods)
     : job_(job), round_(round), neighborhoods_(neighborhoods), members_(neighborhoods.size()) {
-  if (takes_bundles(job) && suit_a_bundle(neighborhoods, job.plan.study.n_rows())) {
+  if (round.design && suit_a_bundle(neighborhoods, job.plan.study.n_rows())) {
     bundle_.emplace(job, round, neighborhoods);
   }
 }
@@ -66,7 +66,7 @@ TunedPipeline Squad::pipeline_of(Index lane, const MapFold& fold) {
 }
 
 void Squad::predict(const MapFold& fold, const std::function<void(Index, Prediction)>& take) {
-  const Index width = capacity(job_);
+  const Index width = capacity(round_);
   const Yield wanted = yield(job_);
   const bool tunes = job_.model.traits().n_settings > 1;
   const Index n_rows = wanted == Yield::weights   ? fold.transfer.cols() + 1
@@ -118,7 +118,7 @@ std::vector<FittedModel> Squad::fit() {
       continue;
     }
     if (bundle_ && together[lane].patterns.size() > 0) {
-      for (Matrix* matrix : {&together[lane].weights, &together[lane].patterns}) {
+      for (Matrix* matrix : together[lane].by_feature()) {
         matrix->conservativeResize(Eigen::NoChange, std::ssize(neighborhoods_[lane]));
       }
       fits[lane] = std::move(together[lane]);

@@ -9,7 +9,7 @@ namespace foldwise {
 class Squad {
  public:
   /// How many neighbourhoods it takes at most.
-  static Index capacity(const Job& job);
+  static Index capacity(const Round& round);
 
   /// What `predict` gives: weights serve to test a linear model on every neighbourhood.
   static Yield yield(const Job& job);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <memory>
 
+#include "foldwise/linalg/tiles.hpp"
+
 #ifdef __linux__
 #include <sys/mman.h>
 #endif
@@ -65,9 +67,7 @@ RowVector column_sums(MatrixView matrix) {
     return matrix.colwise().sum();
   }
   RowVector sums = RowVector::Zero(matrix.cols());
-  for (Index i = 0; i < matrix.rows(); ++i) {
-    sums += matrix.row(i);
-  }
+  kernels().add_column_sums(tile(matrix), sums.data());
   return sums;
 }
 
@@ -76,10 +76,12 @@ RowVector column_dots(MatrixView left, MatrixView right) {
     return left.cwiseProduct(right).colwise().sum();
   }
   RowVector dots = RowVector::Zero(left.cols());
-  for (Index i = 0; i < left.rows(); ++i) {
-    dots += left.row(i).cwiseProduct(right.row(i));
-  }
+  kernels().add_column_dots(tile(left), tile(right), dots.data());
   return dots;
+}
+
+void scale_columns(MatrixSpan matrix, const RowVector& factors) {
+  kernels().scale_columns(tile(matrix), factors.data());
 }
 
 void add_to(Matrix& sum, const Matrix& term) {

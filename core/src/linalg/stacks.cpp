@@ -8,43 +8,41 @@
 namespace foldwise {
 namespace {
 
-template <class Value>
-Stack<Value> transposed(Stack<Value> a) {
-  return {a.data, a.n_columns, a.n_rows, a.column_step, a.row_step};
-}
-
 /// The rows in reverse order.
 template <class Value>
 Stack<Value> upside_down(Stack<Value> a) {
   return {a.data + (a.n_rows - 1) * a.row_step, a.n_rows, a.n_columns, -a.row_step, a.column_step};
 }
 
-Stack<const double> shared(const MatrixView& matrix) {
-  return {matrix.data(), matrix.rows(), matrix.cols(), matrix.outerStride(), 1};
-}
-
 Stack<const double> in_every_row(const RowVector& row) {
   return {row.size() > 0 ? row.data() : nullptr, 0, 0, 0, n_lanes()};
 }
 
-/// Long sums advance in pieces whose operands stay in the cache.
-Matrix multiply(StackProduct product) {
-  constexpr Index kDepth = 80;
+Matrix result_of(StackProduct product) {
   Matrix result = allocate(product.left.n_rows, product.right.n_columns * n_lanes());
   product.result = stack(result);
-  for (Index rest = product.left.n_columns;; rest -= kDepth) {
-    product.left.n_columns = std::min(rest, kDepth);
-    kernels().multiply_stacks(product);
-    if (rest <= kDepth) {
-      return result;
-    }
-    product.left.data += kDepth * product.left.column_step;
-    product.right.data += kDepth * product.right.row_step;
-    product.start = stack(std::as_const(result));
-  }
+  multiply(product);
+  return result;
 }
 
 }  // namespace
+
+void multiply(StackProduct product) {
+  // Long sums advance in pieces whose operands stay in the cache.
+  constexpr Index kDepth = 50;
+  for (Index rest = product.left.n_columns;; rest -= product.left.n_columns) {
+    product.left.n_columns = rest < 2 * kDepth ? rest : kDepth;
+    kernels().multiply_stacks(product);
+    if (rest == product.left.n_columns) {
+      return;
+    }
+    product.left.data += kDepth * product.left.column_step;
+    product.right.data += kDepth * product.right.row_step;
+    const Stack<double> sums = product.result;
+    product.start = {sums.data, sums.n_rows, sums.n_columns, sums.row_step, sums.column_step};
+    product.less = product.more = nullptr;
+  }
+}
 
 Index n_lanes() { return kernels().n_lanes; }
 
@@ -76,58 +74,27 @@ void place_columns(MatrixSpan wide, MatrixView narrow, Widths widths, Index firs
 }
 
 Matrix stack_product(MatrixView a, MatrixView b, const RowVector& start) {
-  return multiply({.left = stack(a), .right = stack(b), .start = in_every_row(start)});
+  return result_of({.left = stack(a), .right = stack(b), .start = in_every_row(start)});
 }
 
 Matrix stack_cross_product(MatrixView a, MatrixView b) {
-  return multiply({.left = transposed(stack(a)), .right = stack(b)});
-}
-
-Matrix stack_scatter(MatrixView a) {
-  return multiply({.left = transposed(stack(a)), .right = stack(a), .lower = true});
-}
-
-Matrix stack_scatter_from(MatrixView total, MatrixView a) {
-  return multiply({.left = transposed(stack(a)),
-                   .right = stack(a),
-                   .start = stack(total),
-                   .subtracts = true,
-                   .lower = true});
+  return result_of({.left = transposed(stack(a)), .right = stack(b)});
 }
 
 Matrix shared_product(MatrixView y, MatrixView a, const RowVector& start) {
-  return multiply(
-      {.left = shared(y), .right = stack(a), .start = in_every_row(start), .shares_left = true});
+  return result_of(
+      {.left = shared(y), .right = stack(a), .start = in_every_row(start), .shared = Shared::left});
 }
 
 Matrix shared_cross_product(MatrixView y, MatrixView a) {
-  return multiply({.left = transposed(shared(y)), .right = stack(a), .shares_left = true});
+  return result_of({.left = transposed(shared(y)), .right = stack(a), .shared = Shared::left});
 }
 
-Matrix shared_cross_product_from(MatrixView total, MatrixView y, MatrixView a) {
-  return multiply({.left = transposed(shared(y)),
-                   .right = stack(a),
-                   .start = stack(total),
-                   .shares_left = true,
-                   .subtracts = true});
-}
-
-Matrix stack_transpose(MatrixView stack, const RowVector& factors) {
-  const Index width = n_lanes();
-  Matrix result(stack.cols() / width, stack.rows() * width);
-  for (Index j = 0; j < result.rows(); ++j) {
-    for (Index i = 0; i < stack.rows(); ++i) {
-      for (Index lane = 0; lane < width; ++lane) {
-        result(j, i * width + lane) = stack(i, j * width + lane) * factors(j * width + lane);
-      }
-    }
-  }
-  return result;
-}
-
-StackCholesky::StackCholesky(MatrixView symmetric, const RowVector& scales, const RowVector& shifts)
+StackCholesky::StackCholesky(MatrixView symmetric, const RowVector& scales, const RowVector& shifts,
+                             const Eigen::Ref<const RowVector>& diagonal)
     : lower_(symmetric.rows(), symmetric.cols()) {
-  kernels().factor_stack(stack(symmetric), scales.data(), shifts.data(), stack(lower_));
+  kernels().factor_stack(stack(symmetric), scales.data(), shifts.data(), diagonal.data(),
+                         stack(lower_));
 }
 
 Matrix StackCholesky::solve(MatrixView right_sides) const {

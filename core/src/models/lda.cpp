@@ -96,7 +96,7 @@ class PreparedLda final : public PreparedLinear {
     const Matrix pulled = space().is_dual() ? std::move(contrasts) : space().pull(contrasts);
     Matrix coefficients = setting.system->solve(pulled);
     const RowArray distance = distances(pulled, coefficients, setting);
-    RowArray gains(distance.size());
+    RowVector gains(distance.size());
     RowVector intercepts(distance.size());
     for (Index b = 0; b < distance.size(); ++b) {
       const TwoClassRule rule =
@@ -104,7 +104,7 @@ class PreparedLda final : public PreparedLinear {
       gains(b) = rule.gain;
       intercepts(b) = rule.intercept;
     }
-    coefficients.array().rowwise() *= gains;
+    scale_columns(coefficients, gains);
     return {.coefficients = std::move(coefficients), .intercepts = std::move(intercepts)};
   }
 
@@ -148,19 +148,20 @@ class BundledLda final : public PreparedBundle {
   BundledLda(const BundleFold& fold, const std::vector<double>& shrinkages, Index setting)
       : n_train_(real(fold.n_train())), kept_(n_lanes()) {
     const RowVector fourth_powers = shrinkages.empty() ? fold.fourth_powers() : RowVector();
+    const RowVector squared_norms = shrinkages.empty() ? fold.squared_norms() : RowVector();
     RowVector ridges(n_lanes());
     for (Index lane = 0; lane < ridges.size(); ++lane) {
-      const double trace = fold.traces()(lane);
-      const double n_varying = std::max(fold.n_varying()(lane), 1.0);
-      const double shrinkage =
-          shrinkages.empty() ? ledoit_wolf(fold.n_train(), static_cast<Index>(n_varying), trace,
-                                           fold.squared_norms()(lane), fourth_powers(lane))
-                             : shrinkages[setting];
+      const double trace = fold.trace(lane);
+      const double n_varying = std::max(fold.n_varying(lane), 1.0);
+      const double shrinkage = shrinkages.empty()
+                                   ? ledoit_wolf(fold.n_train(), static_cast<Index>(n_varying),
+                                                 trace, squared_norms(lane), fourth_powers(lane))
+                                   : shrinkages[setting];
       const Shrunk shrunk = shrink(shrinkage, trace, n_train_, n_varying);
       kept_(lane) = shrunk.kept;
       ridges(lane) = shrunk.ridge;
     }
-    system_.emplace(fold.scatter(), kept_ / n_train_, ridges);
+    system_ = fold.system(kept_ / n_train_, ridges);
   }
 
   [[nodiscard]] LinearSolution solve(const TargetMoments& train) const override {
@@ -182,7 +183,7 @@ class BundledLda final : public PreparedBundle {
         solution.intercepts(column) = rule.intercept;
       }
     }
-    solution.coefficients.array().rowwise() *= factors.array();
+    scale_columns(solution.coefficients, factors);
     return solution;
   }
 
@@ -192,6 +193,7 @@ class BundledLda final : public PreparedBundle {
     const Widths widths{.wide = train.counts.cols() * width, .narrow = width};
     LinearSolution batch{Matrix(train.sums.rows(), train.sums.cols()),
                          RowVector(train.sums.cols())};
+    const RowVector ones = RowVector::Ones(n_classes * width);
     Matrix means(train.sums.rows(), n_classes * width);  // M·√Π
     for (Index b = 0; b < train.counts.cols(); ++b) {
       const Vector roots = (train.counts.col(b) / n_train_).cwiseSqrt();
@@ -199,10 +201,10 @@ class BundledLda final : public PreparedBundle {
       const RowVector inverse_roots = column_sums(unscale);
       place_columns(means, train.sums.rightCols(train.sums.cols() - b * width),
                     {width, widths.wide}, 0, width);
-      means.array().rowwise() *= inverse_roots.array() / n_train_;
+      scale_columns(means, inverse_roots / n_train_);
       const Matrix whitened = system_->solve(means);
       const Matrix products = stack_cross_product(means, whitened);
-      const Matrix mixing = StackCholesky(products, -kept_, RowVector::Ones(width)).solve(unscale);
+      const Matrix mixing = StackCholesky(products, -kept_, ones.head(width), ones).solve(unscale);
       const RowVector intercepts = -column_dots(products, mixing).cwiseProduct(inverse_roots) / 2;
       place_columns(batch.coefficients, stack_product(whitened, mixing), widths, b * width, width);
       place_columns(batch.intercepts, intercepts, widths, b * width, width);

@@ -78,11 +78,13 @@ Matrix outputs_of(const LinearFit& fit, MatrixView rows) {
 LinearFit to_input_units(const FoldFeatures& features, const LinearSolution& solution, bool dual,
                          const Matrix& train_outputs) {
   const Index n_outputs = solution.intercepts.size();
-  const Matrix readers = product(train_outputs, pattern_mixing(scatter(train_outputs)));
+  const Matrix output_scatter = scatter(train_outputs);
+  const Matrix readers = product(train_outputs, pattern_mixing(output_scatter));
   const Matrix probes = dual ? side_by_side(readers, solution.coefficients) : readers;
   LinearFit fit{.weights = Matrix(n_outputs, features.n_features()),
                 .intercepts = solution.intercepts,
-                .patterns = Matrix(readers.cols(), features.n_features())};
+                .patterns = Matrix(readers.cols(), features.n_features()),
+                .covariances = {}};
   features.for_each_block([&](Index first, MatrixView block, const Scaling& scaling) {
     const Index width = block.cols();
     const Matrix sums = cross_product(probes, block.topRows(features.n_train()));
@@ -95,6 +97,7 @@ LinearFit to_input_units(const FoldFeatures& features, const LinearSolution& sol
     fit.patterns.middleCols(first, width) =
         sums.topRows(readers.cols()).array().rowwise() * (factors > 0).select(factors.inverse(), 0);
   });
+  fit.covariances = product(output_scatter / real(features.n_train()), fit.patterns);
   return fit;
 }
 

@@ -4,162 +4,233 @@
 #include <cmath>
 #include <utility>
 
-#include "foldwise/linalg/products.hpp"
-#include "foldwise/linalg/stacks.hpp"
 #include "foldwise/linalg/tiles.hpp"
 #include "projection.hpp"
 
 namespace foldwise {
 namespace {
 
-constexpr double kLeastShare = 1e-5;
-
-/// An odd size keeps the rows of a stack from competing for a few sets of the cache.
-Index padded_size(std::span<const Indices> neighborhoods) {
-  const auto size = std::ssize(*std::ranges::max_element(neighborhoods, {}, &Indices::size));
-  return size % 4 == 0 ? size + 1 : size;
-}
+/// The rows of `Bundle::scalings_` for one split.
+enum ScalingRow : std::uint8_t { kVariances, kFactors, kTotals, kScalingRows };
 
 }  // namespace
 
-BundleSplit::BundleSplit(Indices train_rows, const Indices& test, Index n_rows, Matrix fit_basis)
-    : train(std::move(train_rows)),
-      basis(std::move(fit_basis)),
-      held(test),
-      n_test(std::ssize(test)) {
-  std::vector<bool> used(n_rows);
-  for (const Indices* rows : {&train, &held}) {
-    for (const Index row : *rows) {
-      used[row] = true;
-    }
-  }
-  for (Index row = 0; row < n_rows; ++row) {
-    if (!used[row]) {
-      held.push_back(row);
-    }
-  }
-}
-
-Matrix summed_columns(const Targets& targets) {
-  Matrix columns = targets.n_classes > 2 ? targets.indicators() : targets.values;
-  if (targets.n_classes == 0) {
-    center_columns(columns);
-  }
-  return columns;
-}
-
-Matrix held_columns(const BundleSplit& split, const Matrix& columns) {
-  Matrix held(std::ssize(split.held) + split.basis.cols(), columns.cols());
-  held << take_rows(columns, split.held),
-      cross_product(split.basis.topRows(std::ssize(split.train)), take_rows(columns, split.train));
-  return held;
-}
-
-Bundle::Bundle(const Features& features, const Indices& rows,
-               std::span<const Indices> neighborhoods) {
+Bundle::Bundle(const Features& features, const BundleDesign& design,
+               std::span<const Indices> neighborhoods, bool standardize)
+    : design_(design) {
   const Index width = n_lanes();
-  const Index size = padded_size(neighborhoods);
-  const Index filler = std::ranges::max_element(neighborhoods, {}, &Indices::size)->front();
-  Indices columns(size * width, filler);
-  std::vector<bool> filled(columns.size(), true);
-  for (Index lane = 0; lane < std::ssize(neighborhoods); ++lane) {
-    for (Index j = 0; j < std::ssize(neighborhoods[lane]); ++j) {
-      columns[j * width + lane] = neighborhoods[lane][j];
-      filled[j * width + lane] = false;
-    }
-  }
-  values_ = allocate(std::ssize(rows), size * width);
-  shift_ = load_less_typical(features, rows, columns, values_);
-  for (Index j = 0; j < values_.cols(); ++j) {
-    if (filled[j]) {
-      values_.col(j).setZero();
-    }
-  }
-  scatter_ = stack_scatter(values_);
-  sums_ = total_sums(Matrix::Ones(values_.rows(), 1));
-
-  // Well above this, a residual cannot be the rounding error of the input.
-  const double rounding = 16 * features.precision() * features.precision();
-  floors_.resize(values_.cols());
-  for (Index j = 0; j < floors_.size(); ++j) {
-    const double squares = scatter_(j / width, j);
-    floors_(j) = squares > 0 ? kLeastShare * squares +
-                                   rounding * real(values_.rows()) * shift_(j) * shift_(j)
-                             : kNaN;
-  }
-}
-
-Matrix Bundle::total_sums(const Matrix& columns) const {
-  return shared_cross_product(columns, values_);
-}
-
-BundleFold::BundleFold(const Bundle& bundle, const BundleSplit& split, bool standardize)
-    : bundle_(bundle),
-      split_(split),
-      removed_(std::ssize(split.held) + split.basis.cols(), bundle.values_.cols()),
-      squared_norms_(n_lanes()) {
-  const Index n_held = std::ssize(split.held);
-  const Index n_slopes = split.basis.cols() - 1;
-  for (Index i = 0; i < n_held; ++i) {
-    removed_.row(i) = bundle.values_.row(split.held[i]);
-  }
-  removed_.row(n_held) =
-      split.basis(0, 0) *
-      shared_cross_product_from(bundle.sums_, Matrix::Ones(n_held, 1), removed_.topRows(n_held));
-  if (n_slopes > 0) {
-    Projection projection(n_slopes, removed_.cols());
-    projection.add(bundle.values_, split.train, split.basis.rightCols(n_slopes));
-    removed_.bottomRows(n_slopes) = projection.coefficients;
-  }
-  scatter_ = stack_scatter_from(bundle.scatter_, removed_);
-  choose_factors(standardize);
-  kernels().scale_symmetric(stack(scatter_), factors_.data(), squared_norms_.data());
-}
-
-void BundleFold::choose_factors(bool standardize) {
-  const Index width = n_lanes();
-  const double n = real(n_train());
-  factors_.resize(scatter_.cols());
-  traces_ = n_varying_ = RowVector::Zero(width);
-  for (Index feature = 0; feature < scatter_.rows(); ++feature) {
-    for (Index lane = 0; lane < width; ++lane) {
-      const Index j = feature * width + lane;
-      const double left = scatter_(feature, j);
-      if (left > bundle_.floors_(j)) {
-        factors_(j) = standardize ? std::sqrt(n / left) : 1;
-        traces_(lane) += standardize ? n : left;
-        ++n_varying_(lane);
+  const Indices& largest = *std::ranges::max_element(neighborhoods, {}, &Indices::size);
+  // Rows whose length is a multiple of a high power of two compete for a few sets of the cache.
+  const Index size = std::max<Index>(std::ssize(largest) + (largest.size() % 8 == 0 ? 1 : 0), 2);
+  Indices columns(size * width, largest[0]);
+  Indices filling;
+  for (Index lane = 0; lane < width; ++lane) {
+    const Index n_own = lane < std::ssize(neighborhoods) ? std::ssize(neighborhoods[lane]) : 0;
+    for (Index j = 0; j < size; ++j) {
+      if (j < n_own) {
+        columns[j * width + lane] = neighborhoods[lane][j];
       } else {
-        factors_(j) = std::isnan(bundle_.floors_(j)) ? 0 : kNaN;
+        filling.push_back(j * width + lane);
       }
     }
   }
+  shift_ = typical_row(features, design.rows(), columns);
+  add_parts(features, columns, filling);
+  learn(features.precision(), standardize);
 }
 
-RowVector BundleFold::fourth_powers() const {
-  Matrix coefficients = removed_.bottomRows(split_.basis.cols()) * factors_.asDiagonal();
-  coefficients.row(0) *= split_.basis(0, 0);
-  RowVector sums(n_lanes());
-  kernels().fourth_powers(tile(bundle_.values_), split_.train.data(),
-                          tile(split_.basis.topRows(n_train())), tile(std::as_const(coefficients)),
-                          factors_.data(), sums.data());
+void Bundle::add_parts(const Features& features, Columns columns, const Indices& filling) {
+  const Indices& bounds = design_.bounds();
+  const Index size = shift_.size() / n_lanes();
+  values_ = allocate(bounds.back(), shift_.size());
+  scatters_ = allocate((std::ssize(bounds) - 1) * size, shift_.size());
+  sums_.resize(std::ssize(bounds) - 1, shift_.size());
+  scatters_.topRows(size).setZero();
+  sums_.row(0).setZero();
+  features.load(design_.rows(), columns, shift_, values_);
+  for (const Index column : filling) {
+    values_.col(column).setZero();
+  }
+  for (Index part = 1; part + 1 < std::ssize(bounds); ++part) {
+    const MatrixView rows = values_.middleRows(bounds[part], bounds[part + 1] - bounds[part]);
+    multiply({.left = transposed(stack(rows)),
+              .right = stack(rows),
+              .start = part > 1 ? stack(scatter_before(part)) : Stack<const double>{},
+              .result = stack(scatters_.middleRows(part * size, size)),
+              .lower = true});
+    sums_.row(part) = sums_.row(part - 1);
+    kernels().add_column_sums(tile(rows), &sums_(part, 0));
+  }
+}
+
+MatrixView Bundle::scatter_before(Index part) const {
+  const Index size = shift_.size() / n_lanes();
+  return scatters_.middleRows(std::max<Index>(part - 1, 0) * size, size);
+}
+
+void Bundle::learn(double precision, bool standardize) {
+  constexpr double kLeastShare = 1e-5;
+  const std::vector<BundleSplit>& splits = design_.splits();
+  const Index width = n_lanes();
+  // For each part, the sums of squares of the rows before it. Then the least that can be trusted.
+  Matrix squares(sums_.rows(), sums_.cols());
+  for (Index part = 0; part < squares.rows(); ++part) {
+    const MatrixView scatter = scatter_before(part + 1);
+    for (Index j = 0; j < scatter.rows(); ++j) {
+      squares.row(part).segment(j * width, width) = scatter.row(j).segment(j * width, width);
+    }
+  }
+  const Index last = squares.rows() - 1;
+  // Well above this, a residual cannot be the rounding error of the input.
+  const double rounding = 16 * precision * precision * real(values_.rows());
+  const RowVector floors =
+      (squares.row(last).array() > 0)
+          .select(kLeastShare * squares.row(last) + rounding * shift_.cwiseAbs2(), 0);
+
+  const Matrix slopes = shared_cross_product(design_.slopes(), values_);
+  coefficients_.resize(slopes.rows() + std::ssize(splits), values_.cols());
+  scalings_.resize(kScalingRows * std::ssize(splits), values_.cols());
+  RowVector left(values_.cols());
+  for (Index k = 0; k < std::ssize(splits); ++k) {
+    const BundleSplit& split = splits[k];
+    const Index before = std::max<Index>(split.part - 1, 0);
+    auto own = coefficients_.middleRows(split.first_term, split.basis.cols());
+    own.row(0) = sums_.row(last) - sums_.row(split.part) + sums_.row(before);
+    left = squares.row(last) - squares.row(split.part) + squares.row(before);
+    for (const Index row : split.loose) {
+      own.row(0) -= values_.row(row);
+      left -= values_.row(row).cwiseAbs2();
+    }
+    own.row(0) *= split.level;
+    own.bottomRows(own.rows() - 1) = slopes.middleRows(split.first_term - k, own.rows() - 1);
+    for (Index term = 0; term < own.rows(); ++term) {
+      left -= own.row(term).cwiseAbs2();
+    }
+    kernels().choose_scaling(left.data(), floors.data(), standardize ? real(split.n_train) : 0,
+                             tile(scalings_.middleRows(kScalingRows * k, kScalingRows)));
+  }
+}
+
+Bundle::Learned Bundle::learned(Index split) const {
+  const BundleSplit& own = design_.splits()[split];
+  return {coefficients_.middleRows(own.first_term, own.basis.cols()),
+          scalings_.row(kScalingRows * split + kVariances),
+          scalings_.row(kScalingRows * split + kFactors),
+          scalings_.row(kScalingRows * split + kTotals)};
+}
+
+/// All splits take each band of rows while it is in the first-level cache.
+Matrix Bundle::all_fourth_powers() const {
+  const std::vector<BundleSplit>& splits = design_.splits();
+  Matrix scaled(coefficients_.rows(), coefficients_.cols());
+  for (Index k = 0; k < std::ssize(splits); ++k) {
+    const Learned own = learned(k);
+    for (Index term = 0; term < own.coefficients.rows(); ++term) {
+      scaled.row(splits[k].first_term + term) =
+          (term == 0 ? splits[k].level : 1) * own.coefficients.row(term).cwiseProduct(own.factors);
+    }
+  }
+  Matrix sums = Matrix::Zero(std::ssize(splits), n_lanes());
+  const Index band =
+      kFourthPowerRows * std::max<Index>(2700 / kFourthPowerRows / values_.cols(), 1);
+  for (Index first = 0; first < values_.rows(); first += band) {
+    const Index count = std::min(band, values_.rows() - first);
+    for (Index k = 0; k < std::ssize(splits); ++k) {
+      const Matrix& basis = splits[k].basis;
+      kernels().add_fourth_powers(
+          tile(values_.middleRows(first, count)), tile(basis.middleRows(first, count)),
+          tile(std::as_const(scaled).middleRows(splits[k].first_term, basis.cols())),
+          &scalings_(kScalingRows * k + kFactors, 0), &sums(k, 0));
+    }
+  }
   return sums;
 }
 
+Matrix Bundle::total_sums(const Matrix& columns) const {
+  Matrix sums(values_.cols() / n_lanes(), columns.cols() * n_lanes());
+  multiply({.left = transposed(stack(values_)),
+            .right = shared(columns),
+            .result = stack(sums),
+            .shared = Shared::right});
+  return sums;
+}
+
+BundleFold::BundleFold(const Bundle& bundle, Index split)
+    : bundle_(bundle),
+      split_(bundle.design_.splits()[split]),
+      number_(split),
+      learned_(bundle.learned(split)),
+      removed_(std::ssize(split_.loose) + split_.basis.cols(), bundle.values_.cols()),
+      scatter_(removed_.cols() / n_lanes(), removed_.cols()) {
+  for (Index i = 0; i < std::ssize(split_.loose); ++i) {
+    std::ranges::copy(bundle.values_.row(split_.loose[i]), removed_.row(i).data());
+  }
+  if (!split_.tests_part) {
+    test_rows_ = take_rows(bundle.values_, split_.test);
+  }
+  std::copy_n(learned_.coefficients.data(), learned_.coefficients.size(),
+              removed_.row(std::ssize(split_.loose)).data());
+  multiply({.left = transposed(stack(std::as_const(removed_))),
+            .right = stack(std::as_const(removed_)),
+            .start = stack(bundle.scatter_before(bundle.sums_.rows())),
+            .less = bundle.scatter_before(split_.part + 1).data(),
+            .more = bundle.scatter_before(split_.part).data(),
+            .result = stack(scatter_),
+            .subtracts = true,
+            .lower = true});
+}
+
+MatrixView BundleFold::part_rows() const {
+  const Indices& bounds = bundle_.design_.bounds();
+  return bundle_.values_.middleRows(bounds[split_.part],
+                                    bounds[split_.part + 1] - bounds[split_.part]);
+}
+
+RowVector BundleFold::squared_norms() const {
+  RowVector norms(n_lanes());
+  kernels().scaled_norm(stack(scatter_), learned_.factors.data(), norms.data());
+  return norms;
+}
+
+RowVector BundleFold::fourth_powers() const {
+  return bundle_.fourth_powers_.get([&] { return bundle_.all_fourth_powers(); }).row(number_);
+}
+
+StackCholesky BundleFold::system(const RowVector& scales, const RowVector& penalties) const {
+  return {scatter_, scales, penalties, learned_.variances};
+}
+
 Matrix BundleFold::sums(const Matrix& total, const Matrix& held) const {
-  return stack_transpose(shared_cross_product_from(total, held, removed_), factors_);
+  Matrix sums(total.rows(), total.cols());
+  const auto take_off = [&](const Matrix& start, const MatrixView& columns,
+                            const MatrixView& rows) {
+    multiply({.left = transposed(stack(rows)),
+              .right = shared(columns),
+              .start = stack(start),
+              .result = stack(sums),
+              .shared = Shared::right,
+              .subtracts = true});
+  };
+  take_off(total, held.topRows(held.rows() - removed_.rows()), part_rows());
+  take_off(sums, held.bottomRows(removed_.rows()), removed_);
+  return sums;
 }
 
-Matrix BundleFold::test_rows() const {
-  Matrix rows = removed_.topRows(split_.n_test);
-  kernels().subtract(tile(rows), tile(split_.basis.bottomRows(split_.n_test)),
-                     tile(removed_.bottomRows(split_.basis.cols())), factors_.data());
-  return rows;
+Matrix BundleFold::test_outputs(const Matrix& weights, const RowVector& intercepts) const {
+  Matrix outputs =
+      stack_product(split_.tests_part ? part_rows() : MatrixView(test_rows_), weights, intercepts);
+  const Matrix fitted = stack_product(learned_.coefficients, weights);
+  multiply({.left = shared(split_.test_basis),
+            .right = stack(fitted),
+            .start = stack(std::as_const(outputs)),
+            .result = stack(outputs),
+            .shared = Shared::left,
+            .subtracts = true});
+  return outputs;
 }
 
-Scaling BundleFold::scaling() const {
-  return {.centers = bundle_.shift_ + split_.basis(0, 0) * removed_.row(std::ssize(split_.held)),
-          .factors = factors_};
+RowVector BundleFold::centers() const {
+  return bundle_.shift_ + split_.level * learned_.coefficients.row(0);
 }
 
 }  // namespace foldwise

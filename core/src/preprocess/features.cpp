@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "foldwise/linalg/kernels.hpp"
+#include "foldwise/linalg/tiles.hpp"
 #include "foldwise/runtime/error.hpp"
 #include "foldwise/runtime/parallel.hpp"
 
@@ -27,20 +27,25 @@ void load_values(const Value* data, const FeatureView& view, std::span<const Ind
                  Columns columns, const RowVector& shift, MatrixSpan out) {
   // A block has too little of each row for the processor to learn to fetch ahead.
   constexpr Index kRowsAhead = 3;
-  const bool consecutive = view.column_stride == 1 && are_consecutive(columns);
+  if (view.column_stride != 1 || !are_consecutive(columns)) {
+    const Gathered<Value> from{data, rows.data(), columns.data(), view.row_stride,
+                               view.column_stride};
+    if constexpr (std::is_same_v<Value, float>) {
+      kernels().gather_floats(from, shift.data(), tile(out.topRows(std::ssize(rows))));
+    } else {
+      kernels().gather_doubles(from, shift.data(), tile(out.topRows(std::ssize(rows))));
+    }
+    return;
+  }
   for (Index i = 0; i < std::ssize(rows) && !columns.empty(); ++i) {
     const Value* row = data + rows[i] * view.row_stride;
-    if (consecutive && i + kRowsAhead < std::ssize(rows)) {
+    if (i + kRowsAhead < std::ssize(rows)) {
       const Value* ahead = data + rows[i + kRowsAhead] * view.row_stride + columns[0];
       for (Index j = 0; j < std::min(out.cols(), kFeatureBlock); j += 64 / sizeof(Value)) {
         __builtin_prefetch(ahead + j, 0, 2);
       }
     }
-    if (!consecutive) {
-      for (Index j = 0; j < std::ssize(columns); ++j) {
-        out(i, j) = row[columns[j] * view.column_stride] - shift(j);
-      }
-    } else if constexpr (std::is_same_v<Value, float>) {
+    if constexpr (std::is_same_v<Value, float>) {
       kernels().shift_floats(row + columns[0], shift.data(), &out(i, 0), out.cols());
     } else {
       kernels().shift_doubles(row + columns[0], shift.data(), &out(i, 0), out.cols());

@@ -53,14 +53,17 @@ SharedRows::SharedRows(const Features& features, std::span<const RowFit* const> 
   }
 }
 
-RowVector load_less_typical(const Features& features, const Indices& rows, Columns columns,
-                            MatrixSpan out) {
+RowVector typical_row(const Features& features, const Indices& rows, Columns columns) {
   // The median of three rows: one alone could be an outlier, which would cost the others' digits.
   const RowVector a = features.load_row(rows.front(), columns);
   const RowVector b = features.load_row(rows[rows.size() / 2], columns);
   const RowVector c = features.load_row(rows.back(), columns);
-  RowVector shift = a.cwiseMin(b).cwiseMax(a.cwiseMax(b).cwiseMin(c));
-  features.load(rows, columns, shift, out);
+  return a.cwiseMin(b).cwiseMax(a.cwiseMax(b).cwiseMin(c));
+}
+
+RowVector SharedRows::load(Columns columns, MatrixSpan out) const {
+  RowVector shift = typical_row(features_, rows_, columns);
+  features_.load(rows_, columns, shift, out);
   return shift;
 }
 

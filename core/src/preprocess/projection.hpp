@@ -31,9 +31,8 @@ struct Projection {
                                   Index n_train) const;
 };
 
-/// Fills `out` with the columns' values less a typical one, which is returned.
-RowVector load_less_typical(const Features& features, const Indices& rows, Columns columns,
-                            MatrixSpan out);
+/// A value near the middle of each feature, without a pass over the rows.
+RowVector typical_row(const Features& features, const Indices& rows, Columns columns);
 
 /// The rows that several fits use, which are then read once for all of them.
 class SharedRows {
@@ -45,9 +44,8 @@ class SharedRows {
   /// Where the rows of fit number `fit` are among these.
   [[nodiscard]] const Indices& positions(Index fit) const { return positions_[fit]; }
 
-  RowVector load(Columns columns, MatrixSpan out) const {
-    return load_less_typical(features_, rows_, columns, out);
-  }
+  /// Fills `out` with the columns' values less their `typical_row`, which is returned.
+  RowVector load(Columns columns, MatrixSpan out) const;
 
   /// The projection of one fit's training rows of a loaded block.
   [[nodiscard]] Projection project(MatrixView block, Index fit) const;

@@ -4,8 +4,8 @@
 #include <array>
 #include <span>
 
-#include "foldwise/linalg/kernels.hpp"
 #include "foldwise/linalg/products.hpp"
+#include "foldwise/linalg/tiles.hpp"
 
 namespace foldwise {
 namespace {
@@ -43,18 +43,23 @@ class PairRanker {
     const Kernels& simd = kernels();
     const Index n_cells = std::ssize(sums);
     const bool sorts =
-        std::ssize(low) + std::ssize(high) > kRowsToSort * std::min(n_cells, simd.n_lanes);
+        std::ssize(low) + std::ssize(high) > std::min(kRowsToSort * n_cells, kMostRanked - 1);
     const Index width = sorts ? 1 : simd.n_lanes;
     const double n_pairs = real(std::ssize(low) * std::ssize(high));
-    std::array<double, 8> wins{};
+    static constexpr std::array<double, 8> kZeros{};
+    std::array wins = kZeros;
     for (Index first = 0; first < n_cells; first += width) {
       const Index count = std::min(width, n_cells - first);
       const auto gather = [&](const Indices& rows, std::vector<double>& packs) {
         packs.resize(rows.size() * width);
         for (Index i = 0; i < std::ssize(rows); ++i) {
-          for (Index lane = 0; lane < count; ++lane) {
-            packs[i * width + lane] = outputs(rows[i], first + lane) -
-                                      (rival != nullptr ? (*rival)(rows[i], first + lane) : 0);
+          const double* const own = outputs.row(rows[i]).data() + first;
+          const double* const less =
+              rival != nullptr ? rival->row(rows[i]).data() + first : kZeros.data();
+          for (Index lane = 0; lane < width; ++lane) {
+            // Idle lanes copy a busy one, or they would tie.
+            const Index cell = lane < count ? lane : 0;
+            packs[i * width + lane] = own[cell] - less[cell];
           }
         }
       };
@@ -80,27 +85,7 @@ class PairRanker {
 
 Matrix prediction_shares(MatrixView outputs, Index n_classes, Index n_relabelings) {
   Matrix shares = allocate(outputs.rows(), n_classes * n_relabelings);
-  RowVector best(n_relabelings);
-  RowVector n_best(n_relabelings);
-  for (Index i = 0; i < outputs.rows(); ++i) {
-    Eigen::Map<Matrix> share(&shares(i, 0), n_classes, n_relabelings);
-    if (n_classes == 2) {
-      for (Index b = 0; b < n_relabelings; ++b) {
-        share(1, b) = win(outputs(i, b));
-      }
-      share.row(0) = 1 - share.row(1).array();
-      continue;
-    }
-    const Eigen::Map<const Matrix> output(outputs.row(i).data(), n_classes, n_relabelings);
-    best = output.colwise().maxCoeff();
-    for (Index k = 0; k < n_classes; ++k) {
-      for (Index b = 0; b < n_relabelings; ++b) {
-        share(k, b) = output(k, b) == best(b) ? 1 : 0;
-      }
-    }
-    n_best = share.colwise().sum().cwiseInverse();
-    share.array().rowwise() *= n_best.array();
-  }
+  kernels().share_wins(tile(outputs), n_classes, tile(shares));
   return shares;
 }
 

@@ -1,8 +1,10 @@
 #include "foldwise/scoring/metrics.hpp"
 
 #include <array>
+#include <cmath>
 
 #include "foldwise/linalg/stacks.hpp"
+#include "foldwise/linalg/tiles.hpp"
 #include "foldwise/scoring/classes.hpp"
 
 namespace foldwise {
@@ -42,6 +44,9 @@ void set_sum(Matrix& tallies, Index which, Index n_sums, const RowVector& values
 
 /// The mean of each column, over its entries that are not NaN.
 RowVector mean_where_defined(const Table& values) {
+  if (RowVector sums = column_sums(values.matrix()); !std::isnan(sums.sum())) {
+    return sums /= real(values.rows());
+  }
   const Table defined = (!values.isNaN()).cast<double>();
   const Table zeroed = values.isNaN().select(0, values);
   return column_sums(zeroed.matrix()).cwiseQuotient(column_sums(defined.matrix()));
@@ -80,11 +85,9 @@ RowVector number_scores(Metric metric, const Matrix& tallies, bool pooled) {
 Matrix class_tally(Metric metric, const Targets& truth, MatrixView outputs) {
   const auto shares_of = metric == Metric::pairwise_accuracy ? pairwise_shares : prediction_shares;
   const Matrix shares = shares_of(outputs, truth.n_classes, truth.n_relabelings);
-  const Matrix members = truth.indicators();
   Matrix tallies(kHeadRows + kClassSums * truth.n_classes, truth.n_relabelings);
-  set_sum(tallies, kHits, kClassSums, column_dots(members, shares));
-  set_sum(tallies, kMembers, kClassSums, column_sums(members));
-  set_sum(tallies, kPredicted, kClassSums, column_sums(shares));
+  kernels().sum_by_class(tile(truth.values), tile(shares),
+                         tile(tallies.bottomRows(kClassSums * truth.n_classes)));
   tallies.row(kScoreSum) = class_scores(metric, tallies, truth.n_classes);
   tallies.row(kSmallFolds) =
       (sum_of(tallies, kMembers, kClassSums) == 0).colwise().any().cast<double>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <memory>
 #include <variant>
 
@@ -16,7 +17,12 @@ struct LinearFit {
   Matrix weights;  ///< outputs × features
   RowVector intercepts;
   Matrix patterns;  ///< the regression of the training features on the outputs (Haufe et al. 2014)
+  /// The covariance of the training features with the outputs: patterns that grow with the effect.
+  Matrix covariances;
   bool pairwise = false;  ///< one output for each pair of classes: see `pairwise_votes`
+
+  /// The matrices that have a column for each feature.
+  std::array<Matrix*, 3> by_feature() { return {&weights, &patterns, &covariances}; }
 };
 
 /// outputs = exp(−‖z − support‖²)·coefficients + intercepts, with z the scaled x.
@@ -73,7 +79,7 @@ class PreparedBundle {
  public:
   virtual ~PreparedBundle() = default;
 
-  /// As stacks. A lane that it cannot solve accurately is NaN.
+  /// As stacks, in the input's units. A lane that it cannot solve accurately is NaN.
   [[nodiscard]] virtual LinearSolution solve(const TargetMoments& train) const = 0;
 };
 

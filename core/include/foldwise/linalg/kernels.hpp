@@ -25,16 +25,37 @@ struct Stack {
   std::ptrdiff_t column_step = 0;
 };
 
-/// result = start ± left·right. The columns of `right` and `result` are one pack apart.
+/// Which side of a product is an ordinary matrix, whose entries serve all lanes.
+enum class Shared : unsigned char { neither, left, right };
+
+/// result = start − less + more ± left·right. Only `left` may be transposed.
 struct StackProduct {
   Stack<const double> left{};
   Stack<const double> right{};
-  Stack<const double> start{};  ///< zero without data
+  Stack<const double> start{};   ///< zero without data
+  const double* less = nullptr;  ///< both or neither, and only to subtract; laid out as `start`
+  const double* more = nullptr;
   Stack<double> result{};
-  bool shares_left = false;  ///< its entries are single values, for all lanes
+  Shared shared = Shared::neither;
   bool subtracts = false;
   bool lower = false;  ///< only that triangle, and a few entries above the diagonal
 };
+
+/// Some rows and columns of an array with any strides.
+template <class Value>
+struct Gathered {
+  const Value* data;
+  const std::ptrdiff_t* rows;
+  const std::ptrdiff_t* columns;
+  std::ptrdiff_t row_stride;
+  std::ptrdiff_t column_stride;
+};
+
+/// `count_wins` takes at most this many rows in all.
+inline constexpr std::ptrdiff_t kMostRanked = 1024;
+
+/// `add_fourth_powers` is fastest on a multiple of this many rows.
+inline constexpr std::ptrdiff_t kFourthPowerRows = 5;
 
 /// `add_weighted_gram` takes rows of exactly this many values, and this many spare rows and
 /// columns.
@@ -63,6 +84,8 @@ struct Kernels {
   void (*shift_doubles)(const double* values, const double* shift, double* out,
                         std::ptrdiff_t count);
   void (*shift_floats)(const float* values, const double* shift, double* out, std::ptrdiff_t count);
+  void (*gather_doubles)(Gathered<double> values, const double* shift, Tile<double> out);
+  void (*gather_floats)(Gathered<float> values, const double* shift, Tile<double> out);
 
   /// coefficients += basisᵀ·X and squares += the column sums of X², where row i of X is row rows[i]
   /// of `values`. `squares` may be null.
@@ -81,6 +104,13 @@ struct Kernels {
   void (*subtract)(Tile<double> values, Tile<const double> basis, Tile<const double> coefficients,
                    const double* factors);
 
+  /// sums += the column sums of the values, or of the products left(i, j) · right(i, j).
+  void (*add_column_sums)(Tile<const double> values, double* sums);
+  void (*add_column_dots)(Tile<const double> left, Tile<const double> right, double* sums);
+
+  /// values = values·diag(factors)
+  void (*scale_columns)(Tile<double> values, const double* factors);
+
   /// values = exp(values), for values of at most 700. Results under 1e-304 are rounded up to that.
   void (*exponentiate)(double* values, std::ptrdiff_t count);
 
@@ -96,25 +126,37 @@ struct Kernels {
 
   /// See `StackCholesky`.
   void (*factor_stack)(Stack<const double> matrix, const double* scales, const double* shifts,
-                       Stack<double> lower);
+                       const double* diagonal, Stack<double> lower);
 
   /// result = lower⁻¹·right, for a triangle that holds the reciprocals of its diagonal.
   void (*substitute)(Stack<const double> lower, Stack<const double> right, Stack<double> result);
 
-  /// The lower triangle of A becomes that of diag(factors)·A·diag(factors), whose ‖·‖² is given
-  /// too.
-  void (*scale_symmetric)(Stack<double> matrix, const double* factors, double* squared_norms);
+  /// From the sums of squares of a stack of features: a row of their variances in `n_rows`, or of
+  /// ones if that is 0; a row of the factors that scale by those; and a row that starts with a pack
+  /// of the scaled sums' total and one of the features' count. A feature whose floor is 0 does not
+  /// count, and has the factor 0. One that does not pass its floor gives NaN.
+  void (*choose_scaling)(const double* squares, const double* floors, double n_rows,
+                         Tile<double> out);
 
-  /// Σ_i ‖z_i‖⁴ in each lane, where z_i = values(rows[i])·diag(factors) − basis(i)·coefficients,
-  /// with the first column of the basis taken as 1.
-  void (*fourth_powers)(Tile<const double> values, const std::ptrdiff_t* rows,
-                        Tile<const double> basis, Tile<const double> coefficients,
-                        const double* factors, double* sums);
+  /// ‖diag(factors)·A·diag(factors)‖² in each lane, from the lower triangle of a symmetric A.
+  void (*scaled_norm)(Stack<const double> matrix, const double* factors, double* squared_norms);
+
+  /// sums += Σ_i ‖z_i‖⁴ in each lane, where z = values·diag(factors) − basis·coefficients. The
+  /// first column of the basis is taken as 1, and rows in which it is 0 are skipped.
+  void (*add_fourth_powers)(Tile<const double> values, Tile<const double> basis,
+                            Tile<const double> coefficients, const double* factors, double* sums);
 
   /// In each lane, the pairs of a `high` and a `low` pack in which the first is greater. A tie
   /// counts half.
   void (*count_wins)(const double* high, std::ptrdiff_t n_high, const double* low,
                      std::ptrdiff_t n_low, double* wins);
+
+  /// See `prediction_shares`.
+  void (*share_wins)(Tile<const double> outputs, std::ptrdiff_t n_classes, Tile<double> shares);
+
+  /// A row for each class of the shares that its members got, then one of its members' count, and
+  /// then one of the shares that all rows got.
+  void (*sum_by_class)(Tile<const double> labels, Tile<const double> shares, Tile<double> sums);
 };
 
 /// The kernels of the widest instruction set that this processor has.

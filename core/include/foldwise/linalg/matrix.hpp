@@ -42,6 +42,9 @@ RowVector column_sums(MatrixView matrix);
 /// Σ_i left(i, j) · right(i, j) for each column j.
 RowVector column_dots(MatrixView left, MatrixView right);
 
+/// matrix = matrix·diag(factors)
+void scale_columns(MatrixSpan matrix, const RowVector& factors);
+
 /// sum += term, where an empty matrix counts as zero.
 void add_to(Matrix& sum, const Matrix& term);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "foldwise/linalg/kernels.hpp"
 #include "foldwise/linalg/matrix.hpp"
 
 /// Many small problems at once, one to a SIMD lane.
@@ -24,31 +25,27 @@ struct Widths {
 };
 void place_columns(MatrixSpan wide, MatrixView narrow, Widths widths, Index first, Index count);
 
+/// Any product, on the views of `tiles.hpp`.
+void multiply(StackProduct product);
+
 /// start + A·B, where `start` is one row for all rows of the product, or empty.
 Matrix stack_product(MatrixView a, MatrixView b, const RowVector& start = {});
 
 /// Aᵀ·B
 Matrix stack_cross_product(MatrixView a, MatrixView b);
 
-/// The lower triangle of Aᵀ·A, or of total − Aᵀ·A.
-Matrix stack_scatter(MatrixView a);
-Matrix stack_scatter_from(MatrixView total, MatrixView a);
-
 /// start + Y·A, for an ordinary matrix Y that all lanes share.
 Matrix shared_product(MatrixView y, MatrixView a, const RowVector& start);
 
-/// Yᵀ·A, or total − Yᵀ·A, for such a Y.
+/// Yᵀ·A, for such a Y.
 Matrix shared_cross_product(MatrixView y, MatrixView a);
-Matrix shared_cross_product_from(MatrixView total, MatrixView y, MatrixView a);
 
-/// The transpose of the matrix in each lane, with row j then multiplied by pack j of `factors`.
-Matrix stack_transpose(MatrixView stack, const RowVector& factors);
-
-/// L·Lᵀ = scale · A + shift · I in each lane, for the lower triangle of A. A lane whose pivots lose
-/// more than six digits gives NaN.
+/// L·Lᵀ = scale · A + shift · diag(diagonal) in each lane, for the lower triangle of A. A lane
+/// whose pivots lose more than six digits gives NaN.
 class StackCholesky {
  public:
-  StackCholesky(MatrixView symmetric, const RowVector& scales, const RowVector& shifts);
+  StackCholesky(MatrixView symmetric, const RowVector& scales, const RowVector& shifts,
+                const Eigen::Ref<const RowVector>& diagonal);
 
   /// (L·Lᵀ)⁻¹·B
   [[nodiscard]] Matrix solve(MatrixView right_sides) const;

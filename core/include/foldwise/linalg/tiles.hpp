@@ -20,4 +20,15 @@ auto stack(Block&& block) {
       block.data(), block.rows(), block.cols() / width, block.outerStride(), width};
 }
 
+/// An ordinary matrix, for `StackProduct::shared`.
+template <class Block>
+Stack<const double> shared(const Block& block) {
+  return {block.data(), block.rows(), block.cols(), block.outerStride(), 1};
+}
+
+template <class Value>
+Stack<Value> transposed(Stack<Value> a) {
+  return {a.data, a.n_columns, a.n_rows, a.column_step, a.row_step};
+}
+
 }  // namespace foldwise

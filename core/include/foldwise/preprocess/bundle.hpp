@@ -1,7 +1,9 @@
 #pragma once
 
-#include "foldwise/design/targets.hpp"
-#include "foldwise/preprocess/residualize.hpp"
+#include "foldwise/linalg/stacks.hpp"
+#include "foldwise/preprocess/bundle_design.hpp"
+#include "foldwise/preprocess/features.hpp"
+#include "foldwise/runtime/lazy.hpp"
 
 /// Several small neighbourhoods at once, as stacks: see `linalg/stacks.hpp`.
 ///
@@ -10,75 +12,82 @@
 /// the lane gives NaN, and the neighbourhood must take the ordinary way.
 namespace foldwise {
 
-/// One split, in the numbering of a bundle's rows.
-struct BundleSplit {
-  BundleSplit(Indices train_rows, const Indices& test, Index n_rows, Matrix fit_basis);
-
-  Indices train;
-  Matrix basis;  ///< for the training and then the test rows
-  Indices held;  ///< the test rows, and then any others that do not train
-  Index n_test;
-};
-
-/// A batch as columns that are summed against the features: centred numbers, the codes of two
-/// classes, or the indicators of more.
-Matrix summed_columns(const Targets& targets);
-
-/// The part of those columns that `BundleFold::sums` takes off their total.
-Matrix held_columns(const BundleSplit& split, const Matrix& columns);
-
 class Bundle {
  public:
   /// At most `n_lanes()` neighbourhoods. The smaller ones are filled up with constant features.
-  Bundle(const Features& features, const Indices& rows, std::span<const Indices> neighborhoods);
+  /// A reference to the design is kept.
+  Bundle(const Features& features, const BundleDesign& design,
+         std::span<const Indices> neighborhoods, bool standardize);
 
-  /// columnsᵀ·X over all rows.
+  /// Xᵀ·columns over all rows, for `BundleDesign::summed_columns`.
   [[nodiscard]] Matrix total_sums(const Matrix& columns) const;
 
  private:
   friend class BundleFold;
 
-  Matrix values_;  ///< less `shift_`
+  /// What a split learns of each feature alone.
+  struct Learned {
+    MatrixView coefficients;                ///< of its basis
+    Eigen::Ref<const RowVector> variances;  ///< the units that scaling gives; 1 for a constant
+    Eigen::Ref<const RowVector> factors;    ///< as in `Scaling`
+    Eigen::Ref<const RowVector> totals;     ///< packs of tr(ZᵀZ) and of the features that vary
+  };
+
+  void add_parts(const Features& features, Columns columns, const Indices& filling);
+  void learn(double precision, bool standardize);
+  [[nodiscard]] Learned learned(Index split) const;
+  [[nodiscard]] MatrixView scatter_before(Index part) const;
+  [[nodiscard]] Matrix all_fourth_powers() const;
+
+  const BundleDesign& design_;
   RowVector shift_;
-  Matrix scatter_;
-  Matrix sums_;
-  RowVector floors_;  ///< the least training sum of squares to be trusted; NaN for a constant
+  Matrix values_;    ///< less the shift
+  Matrix scatters_;  ///< of the rows before each part, and at last of all
+  Matrix sums_;      ///< the same for the rows' sums
+  Matrix coefficients_;
+  Matrix scalings_;
+  Lazy<Matrix> fourth_powers_;
 };
 
-/// The preprocessed training rows Z of one fold, known only by their moments. References to both
-/// arguments are kept.
+/// One split of a bundle. R stands for its training rows less their confound fit, and Z for those
+/// after scaling. A reference to the bundle is kept.
 class BundleFold {
  public:
-  BundleFold(const Bundle& bundle, const BundleSplit& split, bool standardize);
+  BundleFold(const Bundle& bundle, Index split);
 
-  [[nodiscard]] Index n_train() const { return std::ssize(split_.train); }
+  [[nodiscard]] Index n_train() const { return split_.n_train; }
 
-  /// The lower triangle of ZᵀZ.
+  /// The lower triangle of RᵀR.
   [[nodiscard]] const Matrix& scatter() const { return scatter_; }
 
-  /// For each lane: tr(ZᵀZ), ‖ZᵀZ‖², Σ_i ‖z_i‖⁴, and the number of features that vary.
-  [[nodiscard]] const RowVector& traces() const { return traces_; }
-  [[nodiscard]] const RowVector& squared_norms() const { return squared_norms_; }
+  /// For each lane: tr(ZᵀZ), the number of features that vary, ‖ZᵀZ‖², and Σ_i ‖z_i‖⁴.
+  [[nodiscard]] double trace(Index lane) const { return learned_.totals(lane); }
+  [[nodiscard]] double n_varying(Index lane) const { return learned_.totals(n_lanes() + lane); }
+  [[nodiscard]] RowVector squared_norms() const;
   [[nodiscard]] RowVector fourth_powers() const;
-  [[nodiscard]] const RowVector& n_varying() const { return n_varying_; }
 
-  /// Zᵀ·columns, from `Bundle::total_sums` and `held_columns`.
+  /// scale · ZᵀZ + penalty · I, in the units of R: it takes Rᵀy to the weights of R.
+  [[nodiscard]] StackCholesky system(const RowVector& scales, const RowVector& penalties) const;
+
+  /// Rᵀ·columns, from `Bundle::total_sums` and `BundleDesign::held_columns`.
   [[nodiscard]] Matrix sums(const Matrix& total, const Matrix& held) const;
 
-  [[nodiscard]] Matrix test_rows() const;
-  [[nodiscard]] Scaling scaling() const;
+  /// The test rows, less their confound fit, times the weights plus the intercepts.
+  [[nodiscard]] Matrix test_outputs(const Matrix& weights, const RowVector& intercepts) const;
+
+  /// The training means.
+  [[nodiscard]] RowVector centers() const;
 
  private:
-  void choose_factors(bool standardize);
+  [[nodiscard]] MatrixView part_rows() const;
 
   const Bundle& bundle_;
   const BundleSplit& split_;
-  Matrix removed_;  ///< the held rows, and then the coefficients of the basis
+  Index number_;
+  Bundle::Learned learned_;
+  Matrix removed_;  ///< the loose rows, and then the coefficients of the basis
   Matrix scatter_;
-  RowVector factors_;
-  RowVector traces_;
-  RowVector squared_norms_;
-  RowVector n_varying_;
+  Matrix test_rows_;  ///< unless they are the part
 };
 
 }  // namespace foldwise

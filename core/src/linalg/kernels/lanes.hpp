@@ -42,6 +42,18 @@ Tile<Value> from(Tile<Value> tile, Size row, Size column) {
   return tile;
 }
 
+/// Calls run(a zero pack, its first column) for packs, and then single values, that cover `count`.
+template <class Run>
+[[gnu::always_inline]] inline void for_each_pack(Size count, const Run& run) {
+  const Size packed = count / kLanes * kLanes;
+  for (Size column = 0; column < packed; column += kLanes) {
+    run(Lanes{}, column);
+  }
+  for (Size column = packed; column < count; ++column) {
+    run(0.0, column);
+  }
+}
+
 template <class Pack>
 Pack load(const double* from) {
   Pack pack;
@@ -67,6 +79,13 @@ Pack larger(Pack a, Pack b) {
 template <class Pack>
 Pack smaller(Pack a, Pack b) {
   return a < b ? a : b;
+}
+
+[[gnu::always_inline]] inline Lanes inverse_root(Lanes values) {
+  for (Size lane = 0; lane < kLanes; ++lane) {
+    values[lane] = __builtin_sqrt(values[lane]);
+  }
+  return 1 / values;
 }
 
 }  // namespace

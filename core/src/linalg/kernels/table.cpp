@@ -1,7 +1,10 @@
 // Compiled once for each instruction set, which FOLDWISE_SET and FOLDWISE_SET_NAME name.
+#include "columns.hpp"
 #include "exponential.hpp"
+#include "gather.hpp"
 #include "gram.hpp"
 #include "residuals.hpp"
+#include "scaling.hpp"
 #include "stacks.hpp"
 #include "svm_scans.hpp"
 #include "wins.hpp"
@@ -13,19 +16,27 @@ extern const Kernels kKernels = {
     .n_lanes = kLanes,
     .shift_doubles = shift_values<double>,
     .shift_floats = shift_values<float>,
+    .gather_doubles = gather_values<double>,
+    .gather_floats = gather_values<float>,
     .project = project,
     .add_weighted_gram = add_weighted_gram,
     .add_inner_products = add_inner_products,
     .subtract = subtract,
+    .add_column_sums = add_column_sums,
+    .add_column_dots = add_columns<true>,
+    .scale_columns = scale_columns,
     .exponentiate = exponentiate,
     .svm_step = svm_step,
     .svm_partner = svm_partner,
     .multiply_stacks = multiply_stacks,
     .factor_stack = factor_stack,
     .substitute = substitute,
-    .scale_symmetric = scale_symmetric,
-    .fourth_powers = fourth_powers,
+    .choose_scaling = choose_scaling,
+    .scaled_norm = scaled_norm,
+    .add_fourth_powers = add_fourth_powers,
     .count_wins = count_wins,
+    .share_wins = share_wins,
+    .sum_by_class = sum_by_class,
 };
 
 }  // namespace foldwise::FOLDWISE_SET
