@@ -9,13 +9,14 @@ if TYPE_CHECKING:
     from foldwise.corrections import TFCE, Cluster
     from foldwise.cross_decoding import Data
     from foldwise.decoding import decode
+    from foldwise.decoding_result import DecodingResult
     from foldwise.errors import InputError
     from foldwise.estimators import LDA, SVM, Logistic, NaiveBayes, Ridge
     from foldwise.groups.analysis import group
     from foldwise.groups.result import GroupResult
     from foldwise.map_result import MapResult
     from foldwise.over import Atlas, Neighborhoods, Searchlight, Windows
-    from foldwise.result import DecodingResult, Finding
+    from foldwise.result import Finding
     from foldwise.storage import load
 
 __version__ = "0.1.0"
@@ -52,13 +53,14 @@ _MODULES = {
     "corrections": ["TFCE", "Cluster"],
     "cross_decoding": ["Data"],
     "decoding": ["decode"],
+    "decoding_result": ["DecodingResult"],
     "errors": ["InputError"],
     "estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
     "groups.analysis": ["group"],
     "groups.result": ["GroupResult"],
     "map_result": ["MapResult"],
     "over": ["Atlas", "Neighborhoods", "Searchlight", "Windows"],
-    "result": ["DecodingResult", "Finding"],
+    "result": ["Finding"],
     "storage": ["load"],
 }
 

@@ -9,6 +9,7 @@ from foldwise.arguments import choose, numbers, whole_number
 from foldwise.corrections import TFCE, Cluster, read_correction
 from foldwise.cross_decoding import assign_uses, condition_columns
 from foldwise.dataset import load_dataset
+from foldwise.decoding_result import DecodingResult
 from foldwise.errors import InputError
 from foldwise.labeling import Request, label_result
 from foldwise.map_labeling import label_map
@@ -16,7 +17,6 @@ from foldwise.map_result import MapResult
 from foldwise.models import choose_model, task_of
 from foldwise.options import CLEANING, CONFOUND_MODELS, NEGATED, read_folds, read_metrics, read_seed
 from foldwise.over.reading import map_options, read_over
-from foldwise.result import DecodingResult
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 from foldwise.study import code_study
 

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 import foldwise
 from foldwise import _core
 from foldwise.dataset import Dataset
+from foldwise.decoding_result import DecodingResult
 from foldwise.layout import storable
 from foldwise.models import ChosenModel
 from foldwise.options import NEGATED
-from foldwise.result import DecodingResult, Finding
+from foldwise.result import Finding
 from foldwise.study import CodedStudy
 
 

@@ -10,9 +10,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from foldwise import map_summary
+from foldwise import map_summary, summary
+from foldwise.decoding_result import Decoded
 from foldwise.layout import Layout, storable
-from foldwise.result import Result
+from foldwise.result import Drawing
 
 
 def _map(name: str) -> cached_property[Any]:
@@ -22,7 +23,7 @@ def _map(name: str) -> cached_property[Any]:
     )
 
 
-class MapResult(Result):
+class MapResult(Decoded):
     """A decoding in each cell of a map. Print it for a summary.
 
     Arrays end in the map's axes, such as (time) or (x, y, z), and are NaN where there is no cell
@@ -63,7 +64,6 @@ class MapResult(Result):
     """
 
     kind = "map"
-    _MAIN_ARRAY = "score"
 
     score = _map("score")
     p_value = _map("p_value")
@@ -131,5 +131,9 @@ class MapResult(Result):
             for k, metric in enumerate(self.settings["metrics"])
         }
 
-    def __repr__(self) -> str:
-        return map_summary.describe(self)
+    def words(self) -> summary.Words:
+        answers, methods = map_summary.answers(self), map_summary.methods(self)
+        return summary.Words(summary.title(self), answers, methods)
+
+    def drawings(self) -> dict[str, Drawing]:
+        return {}

@@ -98,10 +98,6 @@ def methods(result: MapResult) -> dict[str, str]:
     return steps
 
 
-def describe(result: MapResult) -> str:
-    return summary.lay_out(result, answers(result), methods(result))
-
-
 def _values(result: MapResult, name: str, metric: int) -> NDArray[np.float64]:
     """One metric's value in each cell."""
     values: NDArray[np.float64] = result.arrays[name].to_numpy()

@@ -1,25 +1,24 @@
-"""What `decode` returns."""
+"""What all kinds of result share: printing, plots, reports, files and images."""
 
 from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
-import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from foldwise import io
 from foldwise.arguments import choose
-from foldwise.summary import describe
+from foldwise.summary import Words, lay_out
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
-Figures = Any  # a float, or a DataArray with a "metric" axis if `metric` was a list
 Exported: TypeAlias = str | xr.DataArray | None
 
 
@@ -32,11 +31,24 @@ class Finding:
     remedy: str
 
 
-class Result(ABC):
-    """What a single decoding and a map have in common."""
+@dataclass(frozen=True)
+class Drawing:
+    """`draw(figure, **options)` sizes and fills an empty figure."""
 
-    kind: ClassVar[str]
-    _MAIN_ARRAY: ClassVar[str]  # what the `to_...` methods convert by default
+    caption: str
+    draw: Callable[..., object]
+
+
+class Result(ABC):
+    """A kind of result supplies `words`, `headline` and `drawings`, and perhaps `tables`.
+
+    It is then printed, plotted, reported and saved like the others, and a command writes its
+    folder with `cli.output.run_into`. `DecodingResult` is the shortest example.
+    """
+
+    kind: ClassVar[str]  # its name in saved files, which storage.py lists
+    exported: ClassVar[tuple[str, ...]] = ()  # arrays and tables that commands write as files
+    _MAIN_ARRAY: ClassVar[str] = "score"  # what the `to_...` methods convert by default
 
     def __init__(
         self, arrays: dict[str, xr.DataArray], findings: list[Finding], settings: dict[str, Any]
@@ -44,49 +56,60 @@ class Result(ABC):
         self.arrays = {name: array.rename(name) for name, array in arrays.items()}
         self.findings = findings
         self.settings = settings
-        self.chance: Figures = self._figure("chance")
-        self.null = self.arrays.get("null")
-        self.decision_values = self.arrays.get("decision_values")
-        self.weights = self.arrays.get("weights")
-        self.patterns = self.arrays.get("patterns")
-        self.n_samples: int = settings["n_samples"]
-        self.n_dropped: int = settings["n_dropped"]
-        self.n_features: int = settings["n_features"]
-        self.classes: list[Any] | None = settings["classes"]
-        self.positive_class = self.classes[1] if self.classes and len(self.classes) == 2 else None
-
-    def _figure(self, name: str) -> Figures:
-        array = self.arrays[name]
-        return array if array.ndim else float(array)
-
-    @property
-    def folds(self) -> list[tuple[NDArray[np.intp], NDArray[np.intp]]]:
-        """The (train, test) row numbers of each fold, as `cv=` takes them."""
-        roles = self.arrays["fold_roles"].to_numpy()
-        return [(np.flatnonzero(role == 1), np.flatnonzero(role == 2)) for role in roles]
 
     @abstractmethod
-    def figures(self) -> dict[str, dict[str, Any]]:
-        """The score, chance, p-value and more under each metric's name."""
+    def words(self) -> Words:
+        """What the printed summary and the report say."""
+
+    @abstractmethod
+    def headline(self) -> dict[str, Any]:
+        """The figures of `summary`."""
+
+    @abstractmethod
+    def drawings(self) -> dict[str, Drawing]:
+        """The report's figures under the names that `plot` takes, the main one first."""
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The report's tables under their headings."""
+        return {}
+
+    def exports(self) -> dict[str, xr.DataArray | pd.DataFrame]:
+        """Those of `exported` that exist and are more than one figure, on the input's own axes."""
+        found = {name: getattr(self, name) for name in self.exported}
+        return {
+            name: self._placed(own) if isinstance(own, xr.DataArray) else own
+            for name, own in found.items()
+            if getattr(own, "ndim", 0)
+        }
+
+    def __repr__(self) -> str:
+        return lay_out(self.words(), self.findings)
 
     def summary(self) -> dict[str, Any]:
-        """The first metric's figures, then all metrics, findings and settings, ready for JSON."""
-        metrics = {
-            metric: {field: _for_json(value) for field, value in own.items()}
-            for metric, own in self.figures().items()
-        }
-        first = self.settings["metrics"][0]
-        return {
-            "metric": first,
-            **metrics[first],
-            "n_samples": self.n_samples,
-            "n_dropped": self.n_dropped,
-            "n_features": self.n_features,
-            "positive_class": self.positive_class,
-            "findings": [asdict(finding) for finding in self.findings],
-            "metrics": metrics,
-            "settings": self.settings,
-        }
+        """The main figures, the findings and the settings, ready for JSON."""
+        findings = [asdict(finding) for finding in self.findings]
+        return {**_for_json(self.headline()), "findings": findings, "settings": self.settings}
+
+    def plot(self, what: str | None = None, **options: Any) -> Figure:
+        """Draw the main figure, or the one of `drawings()` that `what` names."""
+        from matplotlib import pyplot
+
+        from foldwise.plot.style import drawn
+
+        drawings = self.drawings()
+        drawing = choose("what", next(iter(drawings), None) if what is None else what, drawings)
+        figure = pyplot.figure()
+        try:
+            return drawn(drawing, figure, **options)
+        except BaseException:
+            pyplot.close(figure)
+            raise
+
+    def report(self, path: str | PathLike[str]) -> None:
+        """Write a page that needs no other file."""
+        from foldwise.report import write_report
+
+        write_report(self, path)
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write a netCDF file, which `foldwise.load` reads."""
@@ -125,80 +148,8 @@ class Result(ABC):
 
 
 def _for_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _for_json(own) for key, own in value.items()}
+    if isinstance(value, list):
+        return [_for_json(own) for own in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
-class DecodingResult(Result):
-    """The scores, predictions and weights of one decoding. Print it for a summary.
-
-    Attributes
-    ----------
-    score, chance, null_mean : float
-        The held-out score; that of a guess, or of the training mean; the mean of the null.
-    p_value, p_worse : float
-        How often the null does as well or better, and as badly or worse. NaN without a null.
-    null : DataArray (permutation)
-    fold_scores : DataArray (fold)
-        If `metric` was a list, all of the above have a leading "metric" axis.
-    target_scores : DataArray (target)
-        In regression.
-    predictions : DataArray (sample[, target])
-        For the rows that were held out, in their original order and with their labels. A row that
-        was held out several times gets the prediction of its mean output.
-    decision_values : DataArray (sample[, class])
-        For two classes, positive for `positive_class`.
-    confusion : DataArray (true, predicted)
-        Counts, summed over the folds. A tie is shared.
-    weights, patterns : DataArray in the shape of one sample, after any axis of outputs
-        Of a linear model fitted to all training rows, in the input's units. Only patterns show
-        where the signal is (Haufe et al. 2014).
-    tuned : DataArray (fold)
-        The setting that each fold chose.
-    findings : list of Finding
-    settings : dict
-        What was done, including all that was decided automatically.
-
-    An attribute that does not apply is None.
-    """
-
-    kind = "decoding"
-    _MAIN_ARRAY = "patterns"
-
-    def __init__(
-        self, arrays: dict[str, xr.DataArray], findings: list[Finding], settings: dict[str, Any]
-    ) -> None:
-        super().__init__(arrays, findings, settings)
-        self.score: Figures = self._figure("score")
-        self.null_mean: Figures = self._figure("null_mean")
-        self.p_value: Figures = self._figure("p_value")
-        self.p_worse: Figures = self._figure("p_worse")
-        self.fold_scores = self.arrays["fold_scores"]
-        self.target_scores = self.arrays.get("target_scores")
-        self.predictions = self.arrays["predictions"]
-        self.confusion = self.arrays.get("confusion")
-        self.tuned = self.arrays.get("tuned")
-
-    def figures(self) -> dict[str, dict[str, float]]:
-        """The score, chance, null mean and p-values under each metric's name."""
-        fields = ("score", "chance", "null_mean", "p_value", "p_worse")
-        return {
-            metric: {field: float(self.arrays[field].to_numpy().flat[k]) for field in fields}
-            for k, metric in enumerate(self.settings["metrics"])
-        }
-
-    def __repr__(self) -> str:
-        return describe(self)
-
-    def plot(self) -> Figure:
-        """Draw the score in its null, the folds' scores, and any confusion matrix."""
-        from matplotlib import pyplot
-
-        from foldwise.plot import draw_result
-
-        return draw_result(self, pyplot.figure())
-
-    def report(self, path: str | PathLike[str]) -> None:
-        """Write a page that needs no other file."""
-        from foldwise.report import write_report
-
-        write_report(self, path)

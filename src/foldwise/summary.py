@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 import textwrap
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from foldwise.result import DecodingResult, Result
+    from foldwise.decoding_result import Decoded, DecodingResult
+    from foldwise.result import Finding
 
 Settings = dict[str, Any]
 
@@ -46,6 +48,13 @@ _RELABELINGS = {
 }
 
 
+@dataclass(frozen=True)
+class Words:
+    title: str
+    answers: list[str]  # sentences without their full stops
+    methods: dict[str, str]  # what was done, under headings of at most ten letters
+
+
 def metric_title(metric: str) -> str:
     return _METRICS.get(metric, metric.replace("_", " ").capitalize())
 
@@ -56,7 +65,7 @@ def number(value: float) -> str:
     return f"{value:z.3f}" if 1e-6 < abs(value) < 1e4 or value == 0 else f"{value:.3g}"
 
 
-def title(result: Result) -> str:
+def title(result: Decoded) -> str:
     target = listed(result.settings["target"])
     if result.classes is None:
         return f"Decoding {target}"
@@ -80,7 +89,7 @@ def answers(result: DecodingResult) -> list[str]:
     return lines
 
 
-def methods(result: Result) -> dict[str, str]:
+def methods(result: Decoded) -> dict[str, str]:
     """What was done, under short headings."""
     settings = result.settings
     undetermined = any(f.code == "confounds-determine-target" for f in result.findings)
@@ -94,19 +103,15 @@ def methods(result: Result) -> dict[str, str]:
     }
 
 
-def describe(result: DecodingResult) -> str:
-    return lay_out(result, answers(result), methods(result))
-
-
-def lay_out(result: Result, sentences: list[str], steps: dict[str, str], first: str = "") -> str:
+def lay_out(words: Words, findings: list[Finding]) -> str:
     def wrapped(heading: str, text: str) -> str:
         return textwrap.fill(
             text, 100, initial_indent=f"  {heading:<11}", subsequent_indent=" " * 13
         )
 
-    lines = [first or title(result), *(f"  {answer}" for answer in sentences), ""]
-    lines += [wrapped(heading, text) for heading, text in steps.items()]
-    for finding in result.findings:
+    lines = [words.title, *(f"  {answer}" for answer in words.answers), ""]
+    lines += [wrapped(heading, text) for heading, text in words.methods.items()]
+    for finding in findings:
         lines += ["", wrapped("Finding", f"{finding.code}: {finding.evidence}")]
         lines.append(wrapped("Remedy", finding.remedy))
     return "\n".join(lines)

@@ -10,8 +10,6 @@ from foldwise.cli import main
 
 
 class Result:
-    weights = patterns = None
-
     def save(self, path):
         path.write_text("new")
 
@@ -19,6 +17,8 @@ class Result:
 
     def summary(self):
         return {}
+
+    exports = summary
 
 
 @pytest.fixture
@@ -101,6 +101,7 @@ def test_a_file_in_place_of_the_folder_stops_the_run_before_it_starts(calls, tmp
 def test_overwriting_removes_stale_maps_but_not_other_files(calls, run, tmp_path):
     for name in ("result.nc", "weights.nii.gz", "notes.txt"):
         (tmp_path / name).write_text("old")
+    (tmp_path / "summary.json").write_text('{"files": ["result.nc", "weights.nii.gz"]}')
     assert run("--overwrite") == 0
     names = {path.name for path in tmp_path.iterdir()}
     assert names == {"result.nc", "report.html", "summary.json", "notes.txt"}

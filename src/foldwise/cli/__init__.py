@@ -3,14 +3,20 @@
 import io
 import sys
 import warnings
+from importlib import import_module
 
 from cyclopts import App, CycloptsError, Parameter
 
 from foldwise import __version__
-from foldwise.cli.decode import UsageError, decode
-from foldwise.cli.demo import demo
-from foldwise.cli.report import report
+from foldwise.cli.options import UsageError
 from foldwise.errors import InputError
+
+# Each is a module of this package with a function of the same name.
+_COMMANDS = (
+    "decode",
+    "demo",
+    "report",
+)
 
 
 def main(argv: list[str] | None = None) -> int:
@@ -45,8 +51,8 @@ def _app() -> App:
         help_format="plaintext",
         default_parameter=Parameter(negative=(), show_default=False),
     )
-    for command in (decode, report, demo):
-        app.command(command)
+    for name in _COMMANDS:
+        app.command(getattr(import_module(f"foldwise.cli.{name}"), name))
     return app
 
 

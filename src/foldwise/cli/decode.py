@@ -3,15 +3,21 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
 import foldwise as fw
-from foldwise.cli.output import check_folder, write_results
-
-_DATA = Group("Data", sort_key=1)
-_MODEL = Group("Model", sort_key=2)
-_TESTING = Group("Folds and testing", sort_key=3)
-_RUN = Group("Running", sort_key=4)
+from foldwise.cli.options import (
+    DATA,
+    MODEL,
+    RUN,
+    SEVERAL,
+    TESTING,
+    Names,
+    UsageError,
+    given,
+    one_or_all,
+)
+from foldwise.cli.output import run_into
 
 _MODELS = {
     "lda": ("LDA", {"shrinkage"}),
@@ -22,53 +28,46 @@ _MODELS = {
 }
 _NAMED_FOLDS = ("loo", "leave-one-per-class")
 
-_SEVERAL = Parameter(consume_multiple=True)
-_Names = Annotated[list[str] | None, _SEVERAL]
-_Grid = Annotated[list[float] | None, _SEVERAL, Parameter(group=_MODEL)]
-_data, _model, _testing, _run = (Parameter(group=g) for g in (_DATA, _MODEL, _TESTING, _RUN))
-
-
-class UsageError(Exception):
-    """Options that cannot be used together or cannot be understood."""
+_Grid = Annotated[list[float] | None, SEVERAL, MODEL]
 
 
 def decode(
-    data: Annotated[list[Path], _data],
+    data: Annotated[list[Path], DATA],
     /,
     *,
-    target: Annotated[list[str], _SEVERAL, _data],
-    out: Annotated[Path, _run],
-    table: Annotated[Path | None, _data] = None,
-    confounds: Annotated[_Names, _data] = None,
-    groups: Annotated[str | None, _data] = None,
-    blocks: Annotated[str | None, _data] = None,
-    independent: Annotated[bool, _data] = False,
-    classes: Annotated[_Names, _data] = None,
-    exclude: Annotated[_Names, _data] = None,
-    mask: Annotated[Path | None, _data] = None,
+    target: Annotated[list[str], SEVERAL, DATA],
+    out: Annotated[Path, RUN],
+    table: Annotated[Path | None, DATA] = None,
+    confounds: Annotated[Names, DATA] = None,
+    groups: Annotated[str | None, DATA] = None,
+    blocks: Annotated[str | None, DATA] = None,
+    independent: Annotated[bool, DATA] = False,
+    classes: Annotated[Names, DATA] = None,
+    exclude: Annotated[Names, DATA] = None,
+    mask: Annotated[Path | None, DATA] = None,
     model: Annotated[
-        Literal["lda", "ridge", "logistic", "svm", "naive-bayes"] | None, _model
+        Literal["lda", "ridge", "logistic", "svm", "naive-bayes"] | None, MODEL
     ] = None,
     alpha: _Grid = None,
     C: Annotated[_Grid, Parameter(name="--C")] = None,
     shrinkage: _Grid = None,
-    kernel: Annotated[Literal["linear", "rbf"] | None, _model] = None,
-    confound_model: Annotated[Literal["auto", "linear", "spline"] | None, _model] = None,
-    categorical: Annotated[_Names, _model] = None,
-    regress_target: Annotated[bool, _model] = False,
-    no_standardize: Annotated[bool, _model] = False,
-    clean: Annotated[bool, _model] = False,
-    select: Annotated[int | None, _model] = None,
-    pseudo_trials: Annotated[int | None, _model] = None,
-    cv: Annotated[str | None, _testing] = None,
-    n_repeats: Annotated[int | None, _testing] = None,
-    metric: Annotated[_Names, _testing] = None,
-    n_permutations: Annotated[int | None, _testing] = None,
-    train: Annotated[str | None, _testing] = None,
-    test: Annotated[str | None, _testing] = None,
-    random_state: Annotated[int | None, _run] = None,
-    n_jobs: Annotated[int | None, _run] = None,
-    overwrite: Annotated[bool, _run] = False,
+    kernel: Annotated[Literal["linear", "rbf"] | None, MODEL] = None,
+    confound_model: Annotated[Literal["auto", "linear", "spline"] | None, MODEL] = None,
+    categorical: Annotated[Names, MODEL] = None,
+    regress_target: Annotated[bool, MODEL] = False,
+    no_standardize: Annotated[bool, MODEL] = False,
+    clean: Annotated[bool, MODEL] = False,
+    select: Annotated[int | None, MODEL] = None,
+    pseudo_trials: Annotated[int | None, MODEL] = None,
+    cv: Annotated[str | None, TESTING] = None,
+    n_repeats: Annotated[int | None, TESTING] = None,
+    metric: Annotated[Names, TESTING] = None,
+    n_permutations: Annotated[int | None, TESTING] = None,
+    train: Annotated[str | None, TESTING] = None,
+    test: Annotated[str | None, TESTING] = None,
+    random_state: Annotated[int | None, RUN] = None,
+    n_jobs: Annotated[int | None, RUN] = None,
+    overwrite: Annotated[bool, RUN] = False,
 ) -> None:
     """Predict a target from brain data, and test the score against its null.
 
@@ -161,7 +160,7 @@ def decode(
         "classes": classes,
         "cv": _folds(cv),
         "n_repeats": n_repeats,
-        "metric": _one_or_all(metric),
+        "metric": one_or_all(metric),
         "n_permutations": n_permutations,
         "confound_model": confound_model,
         "categorical": categorical,
@@ -175,32 +174,21 @@ def decode(
         "random_state": random_state,
         "n_jobs": n_jobs,
     }
-    for name, value in {
-        **options,
-        "target": target,
-        "alpha": alpha,
-        "C": C,
-        "shrinkage": shrinkage,
-    }.items():
-        if value == []:
-            raise UsageError(f"--{name} needs at least one value.")
+    given(target=target)
     options["model"] = _build_model(
         model,
-        alpha=_one_or_all(alpha),
-        C=_one_or_all(C),
-        shrinkage=_one_or_all(shrinkage),
+        alpha=one_or_all(alpha),
+        C=one_or_all(C),
+        shrinkage=one_or_all(shrinkage),
         kernel=kernel,
     )
-    check_folder(out, overwrite=overwrite)
-    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
-    result = fw.decode(_one_or_all(data), _one_or_all(target), **given)
-    print(result)
-    written = write_results(result, out)
-    print(f"\nWrote {', '.join(written)} to {out}")
-
-
-def _one_or_all(values: list[Any] | None) -> Any:
-    return values[0] if values is not None and len(values) == 1 else values
+    chosen = given(**options)
+    run_into(
+        out,
+        fw.DecodingResult,
+        lambda: fw.decode(one_or_all(data), one_or_all(target), **chosen),
+        overwrite=overwrite,
+    )
 
 
 def _folds(cv: str | None) -> int | str | None:
@@ -221,15 +209,15 @@ def _condition(option: str, text: str | None) -> str | None:
 
 def _build_model(name: str | None, **parameters: Any) -> Any:
     """Return the model's name, or an estimator if parameters are set. They may imply the model."""
-    given = {key: value for key, value in parameters.items() if value is not None}
-    if not given:
+    chosen = given(**parameters)
+    if not chosen:
         return name
-    fitting = [model for model, (_, accepted) in _MODELS.items() if set(given) <= accepted]
-    options = " with ".join(f"--{key}" for key in given)
+    fitting = [model for model, (_, accepted) in _MODELS.items() if set(chosen) <= accepted]
+    options = " with ".join(f"--{key}" for key in chosen)
     if not fitting:
         raise UsageError(f"No model takes {options}.")
     if name is None and len(fitting) == 1:
         name = fitting[0]
     if name is None or name not in fitting:
         raise UsageError(f"{options} needs --model {' or '.join(fitting)}.")
-    return getattr(fw, _MODELS[name][0])(**given)
+    return getattr(fw, _MODELS[name][0])(**chosen)

@@ -22,7 +22,7 @@ def demo(*, out: Path = Path("out/demo")) -> None:
     from rich.console import Console
     from rich.table import Table
 
-    check_folder(out, ())
+    check_folder(out)
     out.mkdir(parents=True, exist_ok=True)
     files = {name: _simulate(effect, out, name) for name, effect in _EFFECTS.items()}
     comparison = Table("True effect", "Confound", "Score", "Chance", "p", "Folder", box=box.SIMPLE)

@@ -1,19 +1,36 @@
 """The output folder: checked before the work starts, and filled when it is done."""
 
+from __future__ import annotations
+
 import json
 import os
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from foldwise.errors import InputError
 
-_RESULT_FILES = ("report.html", "result.nc", "summary.json", "weights.nii.gz", "patterns.nii.gz")
+if TYPE_CHECKING:
+    from foldwise.result import Result
+
+_RESULT_FILES = ("report.html", "result.nc", "summary.json")
 
 
-def check_folder(
-    folder: Path, names: tuple[str, ...] = _RESULT_FILES, *, overwrite: bool = False
+def run_into(
+    folder: Path, kind: type[Result], analysis: Callable[[], Result], *, overwrite: bool
 ) -> None:
+    """Check the folder, run an analysis that gives this kind of result, print it and write it."""
+    from foldwise.io.writers import SUFFIXES
+
+    maps = [name + suffix for name in kind.exported for suffix in SUFFIXES]
+    check_folder(folder, [*_RESULT_FILES, *maps], overwrite=overwrite)
+    result = analysis()
+    print(result)
+    print(f"\nWrote {', '.join(write_results(result, folder))} to {folder}")
+
+
+def check_folder(folder: Path, names: Iterable[str] = (), *, overwrite: bool = False) -> None:
     """Raise unless the named files can be written to `folder`. Nothing is created."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
@@ -27,32 +44,40 @@ def check_folder(
             raise InputError(f"{path} exists. Choose another --out, or add --overwrite.")
 
 
-def write_results(result: Any, folder: Path) -> list[str]:
+def write_results(result: Result, folder: Path) -> list[str]:
     """Write a result's files and return their names.
 
-    Earlier files are replaced only once all the new ones are complete.
+    Earlier files are replaced, or removed, only once all the new ones are complete.
     """
     from foldwise.io.atomic import atomic_path
-    from foldwise.io.exports import is_volume_map, to_image
+    from foldwise.io.writers import writers
 
-    maps = {
-        name: array
-        for name, array in (
-            ("weights.nii.gz", result.weights),
-            ("patterns.nii.gz", result.patterns),
-        )
-        if array is not None and is_volume_map(array)
+    files = {
+        "report.html": result.report,
+        "result.nc": result.save,
+        "summary.json": lambda path: path.write_text(summary + "\n", encoding="utf-8"),
+        **{
+            name + suffix: write
+            for name, values in result.exports().items()
+            for suffix, write in writers(values).items()
+        },
     }
-    names = ["report.html", "result.nc", "summary.json", *maps]
+    summary: str = json.dumps(result.summary() | {"files": list(files)}, indent=2)
     folder.mkdir(parents=True, exist_ok=True)
+    earlier = _earlier_files(folder)
     with ExitStack() as stack:
-        staged = {name: stack.enter_context(atomic_path(folder / name)) for name in names}
-        result.save(staged["result.nc"])
-        result.report(staged["report.html"])
-        summary = json.dumps(result.summary(), indent=2)
-        staged["summary.json"].write_text(summary + "\n", encoding="utf-8")
-        for name, array in maps.items():
-            to_image(array).to_filename(staged[name])
-    for stale in set(_RESULT_FILES) - set(names):
-        (folder / stale).unlink(missing_ok=True)
-    return names
+        for name, write in files.items():
+            write(stack.enter_context(atomic_path(folder / name)))
+    for stale in earlier:
+        if stale.name not in files:
+            stale.unlink()
+    return list(files)
+
+
+def _earlier_files(folder: Path) -> list[Path]:
+    """The folder's files that its summary.json lists."""
+    try:
+        names = set(json.loads((folder / "summary.json").read_bytes())["files"])
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+    return [path for path in folder.iterdir() if path.name in names and path.is_file()]

@@ -12,6 +12,7 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from foldwise.decoding_result import Decoded
 from foldwise.errors import InputError
 from foldwise.layout import Layout
 from foldwise.result import Result
@@ -66,7 +67,7 @@ def from_results(results: Any, metric: str | None, *, keep_null: bool) -> list[P
         is_path = isinstance(entry, str | PathLike)
         name = str(key if key is not None else entry if is_path else number)
         result = load(entry) if is_path else entry
-        if not isinstance(result, Result):
+        if not isinstance(result, Decoded):
             raise InputError(
                 f"Participant {name} is a {type(result).__name__}. Give what decode returned, or "
                 "the path where it was saved."
@@ -83,7 +84,7 @@ def from_results(results: Any, metric: str | None, *, keep_null: bool) -> list[P
 
 
 def _from_result(
-    result: Result, name: str, metric: str, identity: object, keep_null: bool
+    result: Decoded, name: str, metric: str, identity: object, keep_null: bool
 ) -> Participant:
     arrays = result.arrays
     cells = arrays.get("cells", xr.DataArray(True))
@@ -114,7 +115,7 @@ def _from_result(
     )
 
 
-def _digest(result: Result) -> bytes | None:
+def _digest(result: Decoded) -> bytes | None:
     """None for perfect scores throughout, which two participants could well share."""
     if (result.arrays["score"].to_numpy() == 1).all():
         return None

@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import asdict
 from functools import cached_property
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -14,8 +11,8 @@ import xarray as xr
 
 from foldwise.groups import wording
 from foldwise.map_result import MapResult
-from foldwise.result import Exported, Finding
-from foldwise.storage import save
+from foldwise.result import Drawing, Finding, Result
+from foldwise.summary import Words
 
 
 def _figure(name: str) -> cached_property[Any]:
@@ -28,7 +25,7 @@ def _figure(name: str) -> cached_property[Any]:
     return cached_property(read)
 
 
-class GroupResult:
+class GroupResult(Result):
     """Inference over participants. Print it for a summary, which says what the test establishes.
 
     Figures are floats for single scores. For maps they are DataArrays on the map's axes, NaN in
@@ -95,9 +92,7 @@ class GroupResult:
     def __init__(
         self, arrays: dict[str, xr.DataArray], findings: list[Finding], settings: dict[str, Any]
     ) -> None:
-        self.arrays = {name: array.rename(name) for name, array in arrays.items()}
-        self.findings = findings
-        self.settings = settings
+        super().__init__(arrays, findings, settings)
         self.method: str = settings["method"]
         self.n_participants: int = settings["n_participants"]
         self.cells = self.arrays["cells"]
@@ -121,40 +116,21 @@ class GroupResult:
         """A row for each cluster: its cells, mass, p-value and best mean score."""
         return self.as_map.clusters
 
-    def summary(self) -> dict[str, Any]:
-        """The figures, their meaning, the findings and the settings, ready for JSON.
-
-        A map's `score` is the best mean, at `peak`, and its `p_value` the least corrected one.
-        """
-        figures = wording.figures(self)
+    def headline(self) -> dict[str, Any]:
+        """A map's `score` is the best mean, at `peak`, and its `p_value` the least corrected."""
         return {
             "method": self.method,
             "metric": self.settings["metric"],
             "n_participants": self.n_participants,
-            **{
-                name: None if isinstance(value, float) and not math.isfinite(value) else value
-                for name, value in figures.items()
-            },
+            **wording.figures(self),
             **wording.meaning(self),
-            "findings": [asdict(finding) for finding in self.findings],
-            "settings": self.settings,
         }
 
-    def __repr__(self) -> str:
-        return wording.describe(self)
+    def words(self) -> Words:
+        return wording.words(self)
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write a netCDF file, which `foldwise.load` reads."""
-        save(self, path)
+    def drawings(self) -> dict[str, Drawing]:
+        return {}
 
-    def to_image(self, what: Exported = None) -> Any:
-        """As `MapResult.to_image`, by default of the mean score."""
-        return self.as_map.to_image(what)
-
-    def to_gifti(self, what: Exported = None, *, part: str | None = None) -> Any:
-        """As `MapResult.to_gifti`."""
-        return self.as_map.to_gifti(what, part=part)
-
-    def to_evoked(self, what: Exported = None) -> Any:
-        """As `MapResult.to_evoked`."""
-        return self.as_map.to_evoked(what)
+    def _placed(self, array: xr.DataArray) -> xr.DataArray:
+        return self.as_map._placed(array)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from foldwise import map_summary
-from foldwise.summary import lay_out, metric_title, number
+from foldwise.summary import Words, metric_title, number
 
 if TYPE_CHECKING:
     from foldwise.groups.result import GroupResult
@@ -70,13 +70,13 @@ def meaning(result: GroupResult) -> dict[str, str]:
     return {"establishes": shows, "does_not_establish": does_not}
 
 
-def describe(result: GroupResult) -> str:
+def words(result: GroupResult) -> Words:
     shows, does_not = meaning(result).values()
     steps = {"Null": _null(result), "Correction": _correction(result.settings)}
     steps |= {"Shows": shows, "Not shown": does_not}
     heading = f"Group of {result.n_participants} participants: {_TITLES[result.method]}"
     steps = {name: text for name, text in steps.items() if text}
-    return lay_out(result.as_map, _answers(result), steps, heading)
+    return Words(heading, _answers(result), steps)
 
 
 def _answers(result: GroupResult) -> list[str]:

@@ -1,5 +1,1 @@
-"""Figures."""
-
-from foldwise.plot.decoding import draw_result
-
-__all__ = ["draw_result"]
+"""Figures. Each kind of result lists its own in `drawings()`."""

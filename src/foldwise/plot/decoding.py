@@ -6,20 +6,19 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from foldwise.result import DecodingResult
+from foldwise.decoding_result import DecodingResult
+from foldwise.plot.style import CHANCE, NULL, SCORE
 from foldwise.summary import metric_title, number
 
-_SCORE, _NULL, _CHANCE = "#c2410c", "#94a3b8", "#334155"
 _MOST_LABELED_CLASSES = 12
 
 
-def draw_result(result: DecodingResult, figure: Figure) -> Figure:
+def draw_result(result: DecodingResult, figure: Figure) -> None:
     """Draw the first metric in its null and by fold, and any confusion matrix."""
     metric, own = next(iter(result.figures().items()))
     has_null = result.null is not None and result.null.size > 0
     n_panels = 1 + has_null + (result.confusion is not None)
     figure.set_size_inches(3.7 * n_panels, 3.5)
-    figure.set_layout_engine("constrained")
     panels = iter(figure.subplots(1, n_panels, squeeze=False)[0])
     if has_null and result.null is not None:
         _draw_null(next(panels), _first_metric(result.null), own, metric_title(metric))
@@ -30,9 +29,7 @@ def draw_result(result: DecodingResult, figure: Figure) -> Figure:
         *figure.axes[0].get_legend_handles_labels(),
         loc="outside lower left",
         ncols=3,
-        frameon=False,
     )
-    return figure
 
 
 def _first_metric(array: xr.DataArray) -> xr.DataArray:
@@ -48,26 +45,25 @@ def _draw_null(axes: Axes, null: xr.DataArray, own: dict[str, float], name: str)
         step = float(np.median(np.diff(levels)))
         width = step * np.ceil((bins[1] - bins[0]) / step)
         bins = np.arange(levels[0] - step / 2, levels[-1] + width, width)
-    axes.hist(values, bins=bins.tolist(), color=_NULL, label="Null")
-    axes.axvline(own["chance"], color=_CHANCE, linestyle=":", label="Chance")
-    axes.axvline(own["score"], color=_SCORE, linewidth=2, label="Score")
+    axes.hist(values, bins=bins.tolist(), color=NULL, label="Null")
+    axes.axvline(own["chance"], color=CHANCE, linestyle=":", label="Chance")
+    axes.axvline(own["score"], color=SCORE, linewidth=2, label="Score")
     title = f"Score {number(own['score'])}, p = {own['p_value']:.3g}"
     axes.set(title=title, xlabel=name, ylabel="Relabellings")
-    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _draw_folds(axes: Axes, scores: xr.DataArray, own: dict[str, float], name: str) -> None:
-    axes.axhline(own["chance"], color=_CHANCE, linestyle=":", label="Chance")
-    axes.axhline(own["score"], color=_SCORE, linewidth=2, label="Score")
-    axes.plot(scores["fold"], scores, "o", color=_CHANCE, markersize=5 if scores.size < 40 else 2)
+    axes.axhline(own["chance"], color=CHANCE, linestyle=":", label="Chance")
+    axes.axhline(own["score"], color=SCORE, linewidth=2, label="Score")
+    axes.plot(scores["fold"], scores, "o", color=CHANCE, markersize=5 if scores.size < 40 else 2)
     axes.set(title="Each fold", xlabel="Fold", ylabel=name, xlim=(0.5, scores.size + 0.5))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _draw_confusion(axes: Axes, counts: xr.DataArray) -> None:
     shares = (counts / counts.sum("predicted")).to_numpy()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    axes.spines[:].set_visible(True)
     axes.set(title="Share of each true class", xlabel="Predicted", ylabel="True")
     if len(shares) > _MOST_LABELED_CLASSES:
         return
