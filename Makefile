@@ -60,10 +60,12 @@ test-install: build
 
 benchmark: build
 	$(BIN)/python benchmarks/decoding.py
+	$(BIN)/python benchmarks/maps.py
 	$(BIN)/python benchmarks/group.py
 
 calibration: build
 	$(BIN)/python benchmarks/calibration.py
+	$(BIN)/python benchmarks/map_calibration.py
 
 clean:
 	rm -rf .venv build dist

@@ -7,7 +7,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
@@ -32,6 +32,9 @@ class Race:
     name: str
     ours: Work
     peers: dict[str, Work]  # the fastest counts
+    estimates: dict[str, float] = field(
+        default_factory=dict
+    )  # seconds, of peers too slow to run whole
 
 
 def simulate(n_samples: int, n_features: int, n_classes: int = 2) -> tuple[Any, Any, Any]:
@@ -133,11 +136,11 @@ def races() -> Iterator[Callable[[], Race]]:
     )
 
 
-def seconds(work: Work) -> float:
-    """The least of up to nine runs, or of as many as start within three seconds."""
+def seconds(work: Work, most_runs: int = 9) -> float:
+    """The least of several runs, or of as many as start within three seconds."""
     time.sleep(0.2)  # the BLAS threads of the work before spin for a while
     times: list[float] = []
-    while len(times) < 9 and sum(times) < 3:
+    while len(times) < most_runs and sum(times) < 3:
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)
@@ -151,7 +154,8 @@ def print_table(builds: Iterator[Callable[[], Race]], words: list[str]) -> None:
         if not words or any(word in build.__name__ for word in words):
             race = build()
             ours = seconds(race.ours)
-            theirs, peer = min((seconds(work), name) for name, work in race.peers.items())
+            times = {name: seconds(work) for name, work in race.peers.items()} | race.estimates
+            theirs, peer = min((time, name) for name, time in times.items())
             print(
                 f"| {race.name} | {ours:.3g} s | {peer} | {theirs:.3g} s | {theirs / ours:.1f}× |",
                 flush=True,

@@ -58,3 +58,43 @@ def prevalence_p_values(maps: Any, picks: Any) -> tuple[Any, Any]:
         reached += (least >= observed).sum(axis=0)
         maxima[start : start + batch] = least.max(axis=1)
     return reached / len(picks), 1 - np.searchsorted(np.sort(maxima), observed) / len(picks)
+
+
+def lda_searchlight(X: Array, y: Array, spheres: Array, n_runs: int) -> Array:
+    """Balanced accuracy in spheres of one size, for runs of one length with balanced classes.
+
+    Spheres go in batches, and each run's products serve all folds.
+    """
+    n_all, p = len(y), spheres.shape[1]
+    n = n_all - n_all // n_runs
+    voxels = np.ascontiguousarray(X.T, dtype=float).reshape(-1, n_runs, n_all // n_runs)
+    signs = (2.0 * y - 1).reshape(n_runs, -1)
+
+    def without_each_run(sums: Array) -> Array:
+        return sums.sum(1, keepdims=True) - sums
+
+    means = without_each_run(voxels.sum(2)) / n
+    variances = without_each_run((voxels**2).sum(2)) / n - means**2
+    differences = without_each_run((voxels * signs).sum(2)) * (2 / n)
+    trains = np.repeat(1 - np.eye(n_runs), n_all // n_runs, axis=1)
+    scores = []
+    for batch in np.array_split(spheres, max(len(spheres) // 16, 1)):
+        rows = voxels[batch]  # spheres, voxels, runs, samples
+        runs = rows.transpose(0, 2, 1, 3)
+        mean, variance = means[batch].swapaxes(1, 2), variances[batch].swapaxes(1, 2)
+        covariance = without_each_run(runs @ runs.swapaxes(2, 3))
+        covariance /= n
+        covariance -= mean[..., None] * mean[..., None, :]
+        precision, flat = 1 / variance, rows.reshape(len(batch), p, n_all)
+        squares = (precision[..., None, :] @ covariance**2 @ precision[..., None])[..., 0, 0]
+        norms = precision @ flat**2 - (2 * precision * mean) @ flat
+        norms += (precision * mean**2).sum(2, keepdims=True)
+        noise = ((norms**2 * trains).sum(2) / n - squares) / n
+        shrinkage = np.clip(noise / (squares - p), 0, 1)[..., None]
+        covariance *= 1 - shrinkage[..., None]
+        covariance[..., np.arange(p), np.arange(p)] += shrinkage * variance
+        weights = np.linalg.solve(covariance, differences[batch].swapaxes(1, 2)[..., None])
+        outputs = (weights.swapaxes(2, 3) @ runs)[:, :, 0]
+        outputs -= (mean * weights[..., 0]).sum(2, keepdims=True)
+        scores.append((outputs * signs > 0).mean((1, 2)))
+    return np.concatenate(scores)

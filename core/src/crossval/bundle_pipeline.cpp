@@ -1,6 +1,7 @@
 #include "bundle_pipeline.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "foldwise/linalg/products.hpp"
 #include "foldwise/linalg/stacks.hpp"
@@ -15,32 +16,86 @@ LinearSolution solve_with(const PreparedBundle& model, const Matrix& sums,
   return model.solve({sums, targets.counts, targets.outcome.baseline});
 }
 
-/// For each batch, the test rows' outputs with every setting's lanes side by side.
-std::vector<Matrix> try_settings(const Job& job, const BundleData& data, const MapSplit& split) {
-  const BundleFold moments(data.bundle, split.number);
-  const Index n_settings = job.model.traits().n_settings;
-  const Index width = n_lanes();
-  std::vector<Matrix> sums;
-  for (Index batch = 0; batch < std::ssize(split.targets); ++batch) {
-    sums.push_back(moments.sums(data.totals[batch], split.targets[batch].held));
-  }
-  std::vector<Matrix> outputs(sums.size());
-  for (Index setting = 0; setting < n_settings; ++setting) {
-    checkpoint();
-    const auto model = job.model.prepare_bundle(moments, setting);
-    for (Index batch = 0; batch < std::ssize(sums); ++batch) {
-      const LinearSolution solution = solve_with(*model, sums[batch], split.targets[batch]);
-      outputs[batch].resize(std::ssize(split.setup->split.test),
-                            solution.intercepts.size() * n_settings);
-      place_columns(outputs[batch],
-                    moments.test_outputs(solution.coefficients, solution.intercepts),
-                    {n_settings * width, width}, setting * width, width);
+/// Scores the settings in inner folds.
+class Trials {
+ public:
+  Trials(const Job& job, const BundleData& data, Index n_batches)
+      : job_(job),
+        data_(data),
+        n_settings_(job.model.traits().n_settings),
+        // One relabelling has too few columns to repay a tally for each setting.
+        n_together_(n_batches == 1 ? n_settings_ : 1),
+        tallies_(n_batches, std::vector<Matrix>(n_settings_ / n_together_)),
+        failed_(n_lanes()) {}
+
+  void add(const MapSplit& split) {
+    const BundleFold moments(data_.bundle, split.number);
+    const Index width = n_lanes();
+    std::vector<Matrix> sums;
+    for (Index batch = 0; batch < std::ssize(tallies_); ++batch) {
+      sums.push_back(moments.sums(data_.totals[batch], split.targets[batch].held));
+    }
+    Matrix together;
+    for (Index setting = 0; setting < n_settings_; ++setting) {
+      checkpoint();
+      const auto model = job_.model.prepare_bundle(moments, setting);
+      for (Index batch = 0; batch < std::ssize(sums); ++batch) {
+        const auto [weights, intercepts] = solve_with(*model, sums[batch], split.targets[batch]);
+        const Matrix outputs = moments.test_outputs(weights, intercepts);
+        for (Index lane = 0; lane < width; ++lane) {
+          failed_[lane] = failed_[lane] || has_failed(outputs, lane, width);
+        }
+        if (n_together_ > 1) {
+          together.resize(outputs.rows(), outputs.cols() * n_together_);
+          place_columns(together, outputs, {n_together_ * width, width}, setting * width, width);
+        }
+        if ((setting + 1) % n_together_ == 0) {
+          const FoldOutcome& outcome = split.targets[batch].outcome;
+          add_to(tallies_[batch][setting / n_together_],
+                 tally(tuning_metric(job_.plan), outcome.truth,
+                       n_together_ > 1 ? together : outputs, outcome.baseline));
+        }
+      }
     }
   }
-  return outputs;
-}
+
+  /// For each relabelling and lane, or −1.
+  [[nodiscard]] Indices best(Index batch) const {
+    const Index width = n_lanes();
+    Matrix merits(n_settings_, tallies_[batch][0].cols() / n_together_);
+    for (Index first = 0; first < n_settings_; first += n_together_) {
+      const RowVector all = tuning_merits(job_.plan, tallies_[batch][first / n_together_]);
+      for (Index k = 0; k < n_together_; ++k) {
+        place_columns(merits.row(first + k), all.tail(all.size() - k * width),
+                      {width, n_together_ * width}, 0, width);
+      }
+    }
+    Indices chosen = best_settings(merits);
+    for (Index column = 0; column < std::ssize(chosen); ++column) {
+      chosen[column] = failed_[column % width] ? -1 : chosen[column];
+    }
+    return chosen;
+  }
+
+ private:
+  const Job& job_;
+  const BundleData& data_;
+  Index n_settings_;
+  Index n_together_;
+  std::vector<std::vector<Matrix>> tallies_;
+  std::vector<bool> failed_;
+};
 
 }  // namespace
+
+bool has_failed(const Matrix& values, Index lane, Index width) {
+  for (Index column = lane; column < values.cols(); column += width) {
+    if (!std::isfinite(values(values.rows() - 1, column))) {
+      return true;
+    }
+  }
+  return false;
+}
 
 BundleData::BundleData(const Job& job, const Round& round, std::span<const Indices> neighborhoods)
     : bundle(job.features, *round.design, neighborhoods, job.plan.preprocessing.standardize) {
@@ -56,38 +111,12 @@ BundlePipeline::BundlePipeline(const Job& job, const BundleData& data, const Map
       moments_(data.bundle, fold.outer.number),
       prepared_(job.model.traits().n_settings) {
   if (prepared_.size() > 1) {
-    tune();
-  }
-}
-
-void BundlePipeline::tune() {
-  const Index n_settings = std::ssize(prepared_);
-  const Index width = n_lanes();
-  std::vector<Matrix> tallies(fold_.outer.targets.size());
-  std::vector<bool> failed(width);
-  for (const MapSplit& split : fold_.inner) {
-    const std::vector<Matrix> outputs = try_settings(job_, data_, split);
-    for (Index batch = 0; batch < std::ssize(outputs); ++batch) {
-      const FoldOutcome& outcome = split.targets[batch].outcome;
-      add_to(tallies[batch],
-             tally(tuning_metric(job_.plan), outcome.truth, outputs[batch], outcome.baseline));
-      for (Index column = 0; column < outputs[batch].cols(); ++column) {
-        if (!std::isfinite(outputs[batch](0, column))) {
-          failed[column % width] = true;
-        }
-      }
+    Trials trials(job, data, std::ssize(fold.outer.targets));
+    for (const MapSplit& split : fold.inner) {
+      trials.add(split);
     }
-  }
-  for (const Matrix& sum : tallies) {
-    const RowVector all = tuning_merits(job_.plan, sum);
-    Matrix merits(n_settings, all.size() / n_settings);
-    for (Index setting = 0; setting < n_settings; ++setting) {
-      place_columns(merits.row(setting), all.tail(all.size() - setting * width),
-                    {width, n_settings * width}, 0, width);
-    }
-    Indices& chosen = chosen_.emplace_back(best_settings(merits));
-    for (Index column = 0; column < std::ssize(chosen); ++column) {
-      chosen[column] = failed[column % width] ? -1 : chosen[column];
+    for (Index batch = 0; batch < std::ssize(fold.outer.targets); ++batch) {
+      chosen_.push_back(trials.best(batch));
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "foldwise/preprocess/bundle.hpp"
 #include "map_folds.hpp"
 
 namespace foldwise {
@@ -11,6 +12,9 @@ struct BundleData {
   Bundle bundle;
   std::vector<Matrix> totals;
 };
+
+/// Whether a lane of what a `BundlePipeline` gives is not finite, which its last row shows.
+bool has_failed(const Matrix& values, Index lane, Index width);
 
 /// `TunedPipeline` for a bundle. Each column of that becomes one for every lane, and a lane that
 /// could not be solved accurately has values that are not finite. References to all arguments are
@@ -25,7 +29,6 @@ class BundlePipeline {
   [[nodiscard]] std::vector<LinearFit> fit();
 
  private:
-  void tune();
   [[nodiscard]] LinearSolution solve(Index batch);
   [[nodiscard]] Matrix weights_of(const LinearSolution& solution) const;
 

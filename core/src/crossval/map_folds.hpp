@@ -4,6 +4,7 @@
 
 #include "batches.hpp"
 #include "foldwise/crossval/tuning.hpp"
+#include "foldwise/preprocess/bundle_design.hpp"
 
 /// All about a map's folds that its neighbourhoods share.
 namespace foldwise {

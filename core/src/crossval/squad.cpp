@@ -19,16 +19,6 @@ bool suit_a_bundle(std::span<const Indices> neighborhoods, Index n_rows) {
   return size > 0 && size <= std::min({kLargestBundled, 2 * n_rows, kMostCopied / n_rows});
 }
 
-/// Every column of a lane shows in its last row whether it has failed.
-bool has_failed(const Matrix& values, Index lane, Index width) {
-  for (Index column = lane; column < values.cols(); column += width) {
-    if (!std::isfinite(values(values.rows() - 1, column))) {
-      return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 Squad::Member::Member(const Job& shared, const Indices& neighborhood)

@@ -5,6 +5,7 @@
 #include "foldwise/linalg/stacks.hpp"
 #include "foldwise/models/linear.hpp"
 #include "foldwise/models/models.hpp"
+#include "foldwise/preprocess/bundle.hpp"
 #include "foldwise/solvers/ridge.hpp"
 
 // The covariance is A − (1 − λ)·M·Π·Mᵀ, where A = (1 − λ)·S_total/n + λ·ν·I needs no labels, M has

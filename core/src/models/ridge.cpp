@@ -6,6 +6,7 @@
 #include "foldwise/linalg/stacks.hpp"
 #include "foldwise/models/linear.hpp"
 #include "foldwise/models/models.hpp"
+#include "foldwise/preprocess/bundle.hpp"
 
 namespace foldwise {
 namespace {

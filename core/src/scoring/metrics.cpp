@@ -3,7 +3,6 @@
 #include <array>
 #include <cmath>
 
-#include "foldwise/linalg/stacks.hpp"
 #include "foldwise/linalg/tiles.hpp"
 #include "foldwise/scoring/classes.hpp"
 
@@ -35,11 +34,6 @@ template <class Tallies>
 auto sum_of(Tallies& tallies, Index which, Index n_sums) {
   const Index height = (tallies.rows() - kHeadRows) / n_sums;
   return tallies.middleRows(kHeadRows + which * height, height).array();
-}
-
-void set_sum(Matrix& tallies, Index which, Index n_sums, const RowVector& values) {
-  auto sum = sum_of(tallies, which, n_sums);
-  sum = Eigen::Map<const Table>(values.data(), sum.rows(), sum.cols());
 }
 
 /// The mean of each column, over its entries that are not NaN.
@@ -84,38 +78,30 @@ RowVector number_scores(Metric metric, const Matrix& tallies, bool pooled) {
 
 Matrix class_tally(Metric metric, const Targets& truth, MatrixView outputs) {
   const auto shares_of = metric == Metric::pairwise_accuracy ? pairwise_shares : prediction_shares;
-  const Matrix shares = shares_of(outputs, truth.n_classes, truth.n_relabelings);
-  Matrix tallies(kHeadRows + kClassSums * truth.n_classes, truth.n_relabelings);
+  Matrix tallies(kHeadRows + kClassSums * truth.n_classes, outputs.cols() / truth.n_outputs());
+  const Matrix shares = shares_of(outputs, truth.n_classes, tallies.cols());
   kernels().sum_by_class(tile(truth.values), tile(shares),
                          tile(tallies.bottomRows(kClassSums * truth.n_classes)));
   tallies.row(kScoreSum) = class_scores(metric, tallies, truth.n_classes);
-  tallies.row(kSmallFolds) =
-      (sum_of(tallies, kMembers, kClassSums) == 0).colwise().any().cast<double>();
+  tallies.row(kSmallFolds).setZero();
+  for (const auto members : sum_of(tallies, kMembers, kClassSums).rowwise()) {
+    tallies.row(kSmallFolds) = tallies.row(kSmallFolds).array().max(1 - members);
+  }
   return tallies;
 }
 
 Matrix number_tally(Metric metric, const Targets& truth, MatrixView outputs,
                     const RowVector& baseline) {
-  const Matrix t = truth.values.rowwise() - baseline;
-  const Matrix p = outputs.rowwise() - baseline;
-  const Matrix errors = (t - p).cwiseAbs();
-  Matrix tallies(kHeadRows + kNumberSums * truth.n_outputs(), truth.n_relabelings);
-  const std::array<RowVector, kNumberSums> sums{RowVector::Constant(t.cols(), real(t.rows())),
-                                                column_sums(t),
-                                                column_sums(p),
-                                                column_dots(t, t),
-                                                column_dots(p, p),
-                                                column_dots(t, p),
-                                                column_dots(errors, errors),
-                                                column_sums(errors)};
-  for (Index which = 0; which < kNumberSums; ++which) {
-    set_sum(tallies, which, kNumberSums, sums[which]);
-  }
+  const Index n_targets = truth.n_outputs();
+  Matrix tallies(kHeadRows + kNumberSums * n_targets, outputs.cols() / n_targets);
+  sum_of(tallies, kRows, kNumberSums).setConstant(real(truth.n_rows()));
+  kernels().sum_errors(tile(truth.values), baseline.data(), tile(outputs),
+                       &tallies(kHeadRows + kT * n_targets, 0));
   tallies.row(kScoreSum) = number_scores(metric, tallies, false);
   const auto squares = sum_of(tallies, kTT, kNumberSums);
-  const Table centered = squares - sum_of(tallies, kT, kNumberSums).square() / real(t.rows());
+  const Table centered = squares - sum_of(tallies, kT, kNumberSums).square() / real(truth.n_rows());
   tallies.row(kSmallFolds) = (centered <= 1e-14 * squares).colwise().all().cast<double>();
-  if (t.rows() < kFewestRows) {
+  if (truth.n_rows() < kFewestRows) {
     tallies.row(kSmallFolds).setOnes();
   }
   return tallies;
@@ -136,24 +122,21 @@ Task task_of(Metric metric) {
 double direction_of(Metric metric) { return metric == Metric::mean_absolute_error ? -1 : 1; }
 
 Matrix tally(Metric metric, const Targets& truth, MatrixView outputs, const RowVector& baseline) {
-  const Index n_cells = outputs.cols() / (truth.n_outputs() * truth.n_relabelings);
   Matrix tallies;
   if (metric == Metric::roc_auc) {
-    tallies = Matrix::Zero(kHeadRows, truth.n_relabelings * n_cells);
+    tallies = Matrix::Zero(kHeadRows, outputs.cols() / truth.n_outputs());
     tallies.row(kScoreSum) = areas_under_curve(truth, outputs);
-  } else if (n_cells > 1) {
-    return tally(
-        metric,
-        {repeat_columns(truth.values, n_cells), truth.n_relabelings * n_cells, truth.n_classes},
-        outputs, repeat_columns(baseline, n_cells));
   } else {
     tallies = task_of(metric) == Task::classification
                   ? class_tally(metric, truth, outputs)
                   : number_tally(metric, truth, outputs, baseline);
   }
-  const RowArray score = tallies.row(kScoreSum);
-  tallies.row(kScoredFolds) = (!score.isNaN()).cast<double>();
-  tallies.row(kScoreSum) = score.isNaN().select(0, score);
+  double* const score = &tallies(kScoreSum, 0);
+  double* const scored = &tallies(kScoredFolds, 0);
+  for (Index column = 0; column < tallies.cols(); ++column) {
+    scored[column] = std::isnan(score[column]) ? 0 : 1;
+    score[column] = std::isnan(score[column]) ? 0 : score[column];
+  }
   return tallies;
 }
 

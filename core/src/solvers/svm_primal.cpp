@@ -25,10 +25,18 @@ struct Point {
 
   [[nodiscard]] double gap() const { return (alpha * excess + mu * loss).sum(); }
 
-  [[nodiscard]] Point moved(const Point& step, double length) const {
-    return {v + length * step.v,       alpha + length * step.alpha,
-            mu + length * step.mu,     excess + length * step.excess,
-            loss + length * step.loss, margins + length * step.margins};
+  [[nodiscard]] double gap_after(const Point& step, double length) const {
+    return ((alpha + length * step.alpha) * (excess + length * step.excess) +
+            (mu + length * step.mu) * (loss + length * step.loss))
+        .sum();
+  }
+
+  void move(const Point& step, double length) {
+    v += length * step.v;
+    for (const auto part :
+         {&Point::alpha, &Point::mu, &Point::excess, &Point::loss, &Point::margins}) {
+      this->*part += length * step.*part;
+    }
   }
 };
 
@@ -82,16 +90,9 @@ class NewtonSystem {
 
  private:
   [[nodiscard]] Matrix normal_matrix() const {
-    constexpr Index kBand = 256;
-    const Vector roots = theta_.sqrt();
     Matrix normal = Matrix::Identity(a_.cols(), a_.cols());
     normal.bottomRightCorner(1, 1).setZero();
-    Matrix band;
-    for (Index first = 0; first < a_.rows(); first += kBand) {
-      const Index count = std::min(kBand, a_.rows() - first);
-      band = roots.segment(first, count).asDiagonal() * a_.middleRows(first, count);
-      add_scatter(normal, band);
-    }
+    add_scatter(normal, a_, theta_);
     // Collinear features would otherwise lose the identity to rounding near the optimum.
     normal.diagonal() *= 1 + 1e-14;
     return normal;
@@ -144,11 +145,11 @@ SvmSolution solve_svm_primal(MatrixView rows, const Array& costs) {
     const Array alpha_products = point.alpha * point.excess;
     const Array mu_products = point.mu * point.loss;
     const Point probe = system.step(-alpha_products, -mu_products);
-    const double shrunk = point.moved(probe, system.length(probe, 1)).gap() / gap;
+    const double shrunk = point.gap_after(probe, system.length(probe, 1)) / gap;
     const double aim = shrunk * shrunk * shrunk * gap / real(2 * n);
     const Point step = system.step(aim - alpha_products - probe.alpha * probe.excess,
                                    aim - mu_products - probe.mu * probe.loss);
-    point = point.moved(step, system.length(step, 0.995));
+    point.move(step, system.length(step, 0.995));
   }
   const Array crossings = costs.sign() * (1 - point.margins) + point.v(p);
   return {.coefficients = point.v.head(p), .intercept = best_intercept(crossings, costs)};

@@ -6,11 +6,12 @@
 
 #include "foldwise/design/study.hpp"
 #include "foldwise/design/targets.hpp"
-#include "foldwise/preprocess/bundle.hpp"
 #include "foldwise/preprocess/fold_features.hpp"
 #include "foldwise/solvers/row_space.hpp"
 
 namespace foldwise {
+
+class BundleFold;
 
 /// outputs = x·weightsᵀ + intercepts, in the input's units.
 struct LinearFit {

@@ -157,6 +157,11 @@ struct Kernels {
   /// A row for each class of the shares that its members got, then one of its members' count, and
   /// then one of the shares that all rows got.
   void (*sum_by_class)(Tile<const double> labels, Tile<const double> shares, Tile<double> sums);
+
+  /// With t and p the truth and the outputs less the baseline: a row each of the column sums of t,
+  /// p, t², p², t·p, (t − p)² and |t − p|. Here and above, a column of the truth may serve several.
+  void (*sum_errors)(Tile<const double> truth, const double* baseline, Tile<const double> outputs,
+                     double* sums);
 };
 
 /// The kernels of the widest instruction set that this processor has.

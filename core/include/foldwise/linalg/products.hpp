@@ -21,8 +21,8 @@ void add_row_products(MatrixSpan result, MatrixView a, MatrixView b, double scal
 /// The lower triangle of result += scale · A·Aᵀ.
 void add_gram(MatrixSpan result, MatrixView a, double scale = 1);
 
-/// The lower triangle of result += Aᵀ·A.
-void add_scatter(MatrixSpan result, MatrixView a);
+/// The lower triangle of result += Aᵀ·diag(weights)·A. The weights are positive, or absent.
+void add_scatter(MatrixSpan result, MatrixView a, const Array& weights = {});
 
 /// Aᵀ·A
 Matrix scatter(MatrixView a);

@@ -100,25 +100,26 @@ template <bool Subtracts, Shared Side, bool ThreeStarts = false>
   const bool lower = product.lower;
   const Size n_columns = result.n_columns;
   for_each_block(result.n_rows, [&]<class Rows>(Rows, Size row) {
-    for_each_block(
-        lower ? row + Rows::kValue : n_columns, [&]<class Columns>(Columns, Size column) {
-          Block<Rows::kValue, Columns::kValue> block;
-          const Size offset = row * start.row_step + column * kLanes;
-          if (start.data != nullptr) {
-            block.read(start.data + offset, start.row_step);
-          }
-          if constexpr (ThreeStarts) {
-            decltype(block) other;
-            other.read(product.less + offset, start.row_step);
-            block.add(other, -1);
-            other.read(product.more + offset, start.row_step);
-            block.add(other, 1);
-          }
-          block.template multiply<Subtracts, Side>(entry(left, row, 0), left.row_step,
-                                                   left.column_step, entry(right, 0, column),
-                                                   right.row_step, kLanes, left.n_columns);
-          block.write(entry(result, row, column), result.row_step);
-        });
+    const Size last = row + Rows::kValue - 1;
+    for_each_block(lower ? 1 + (Side == Shared::left ? last / kLanes : last) : n_columns,
+                   [&]<class Columns>(Columns, Size column) {
+                     Block<Rows::kValue, Columns::kValue> block;
+                     const Size offset = row * start.row_step + column * kLanes;
+                     if (start.data != nullptr) {
+                       block.read(start.data + offset, start.row_step);
+                     }
+                     if constexpr (ThreeStarts) {
+                       decltype(block) other;
+                       other.read(product.less + offset, start.row_step);
+                       block.add(other, -1);
+                       other.read(product.more + offset, start.row_step);
+                       block.add(other, 1);
+                     }
+                     block.template multiply<Subtracts, Side>(
+                         entry(left, row, 0), left.row_step, left.column_step,
+                         entry(right, 0, column), right.row_step, kLanes, left.n_columns);
+                     block.write(entry(result, row, column), result.row_step);
+                   });
   });
 }
 

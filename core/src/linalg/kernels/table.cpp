@@ -7,7 +7,7 @@
 #include "scaling.hpp"
 #include "stacks.hpp"
 #include "svm_scans.hpp"
-#include "wins.hpp"
+#include "tallies.hpp"
 
 namespace foldwise::FOLDWISE_SET {
 
@@ -37,6 +37,7 @@ extern const Kernels kKernels = {
     .count_wins = count_wins,
     .share_wins = share_wins,
     .sum_by_class = sum_by_class,
+    .sum_errors = sum_errors,
 };
 
 }  // namespace foldwise::FOLDWISE_SET

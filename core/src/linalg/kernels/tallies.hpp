@@ -2,7 +2,7 @@
 
 #include "lanes.hpp"
 
-// What the metrics for classes count.
+// What the metrics count and sum.
 namespace foldwise {
 namespace {
 
@@ -89,28 +89,69 @@ void share_wins(Tile<const double> outputs, Size n_classes, Tile<double> shares)
   }
 }
 
-void sum_by_class(Tile<const double> labels, Tile<const double> shares, Tile<double> sums) {
-  const Size n_classes = sums.n_rows / 3;
-  for (Size k = 0; k < n_classes; ++k) {
-    for_each_pack(labels.n_columns, [&]<class Pack>(Pack zero, Size column) {
-      Pack hits = zero;
-      Pack members = zero;
-      Pack given = zero;
-      for (Size i = 0; i < labels.n_rows; ++i) {
-        const auto share =
-            load<Pack>(shares.data + i * shares.stride + k * labels.n_columns + column);
-        const auto is_member =
-            load<Pack>(labels.data + i * labels.stride + column) == static_cast<double>(k);
-        hits += is_member ? share : zero;
-        members += is_member ? zero + 1 : zero;
-        given += share;
-      }
-      double* const own = sums.data + k * sums.stride + column;
-      store(own, hits);
-      store(own + n_classes * sums.stride, members);
-      store(own + 2 * n_classes * sums.stride, given);
+/// Calls run(a zero pack, its first column, read) for packs that cover the outputs. Each column of
+/// the truth stands for `n_cells` of those, and read(a row of it) gives the pack's part.
+template <class Run>
+[[gnu::always_inline]] inline void for_each_truth(Size n_truths, Size n_cells, const Run& run) {
+  if (n_cells == 1) {
+    for_each_pack(n_truths, [&]<class Pack>(Pack zero, Size column) {
+      run(zero, column, [=](const double* row) { return load<Pack>(row + column); });
+    });
+    return;
+  }
+  for (Size truth = 0; truth < n_truths; ++truth) {
+    for_each_pack(n_cells, [&]<class Pack>(Pack zero, Size cell) {
+      run(zero, truth * n_cells + cell,
+          [=](const double* row) { return broadcast<Pack>(row[truth]); });
     });
   }
+}
+
+[[gnu::flatten]] void sum_by_class(Tile<const double> labels, Tile<const double> shares,
+                                   Tile<double> sums) {
+  const Size n_classes = sums.n_rows / 3;
+  for (Size k = 0; k < n_classes; ++k) {
+    for_each_truth(
+        labels.n_columns, sums.n_columns / labels.n_columns,
+        [&]<class Pack>(Pack zero, Size column, auto read) {
+          Pack hits = zero;
+          Pack members = zero;
+          Pack given = zero;
+          for (Size i = 0; i < labels.n_rows; ++i) {
+            const auto share =
+                load<Pack>(shares.data + i * shares.stride + k * sums.n_columns + column);
+            const auto is_member = read(labels.data + i * labels.stride) == static_cast<double>(k);
+            hits += is_member ? share : zero;
+            members += is_member ? zero + 1 : zero;
+            given += share;
+          }
+          double* const own = sums.data + k * sums.stride + column;
+          store(own, hits);
+          store(own + n_classes * sums.stride, members);
+          store(own + 2 * n_classes * sums.stride, given);
+        });
+  }
+}
+
+[[gnu::flatten]] void sum_errors(Tile<const double> truth, const double* baseline,
+                                 Tile<const double> outputs, double* sums) {
+  for_each_truth(truth.n_columns, outputs.n_columns / truth.n_columns,
+                 [&]<class Pack>(Pack, Size column, auto read) {
+                   const Pack level = read(baseline);
+                   Pack totals[7] = {};
+                   for (Size i = 0; i < truth.n_rows; ++i) {
+                     const Pack t = read(truth.data + i * truth.stride) - level;
+                     const Pack p = load<Pack>(outputs.data + i * outputs.stride + column) - level;
+                     const Pack terms[] = {
+                         t, p, t * t, p * p, t * p, (t - p) * (t - p), larger(t - p, p - t)};
+                     for (Size k = 0; k < 7; ++k) {
+                       totals[k] += terms[k];
+                     }
+                   }
+                   for (Size k = 0; k < 7; ++k) {
+                     store(sums + k * outputs.n_columns + column, totals[k]);
+                   }
+                 });
 }
 
 }  // namespace
