@@ -44,5 +44,6 @@ void bind_inference(nb::module_& module);
 void bind_group(nb::module_& module);
 void bind_decode(nb::module_& module);
 void bind_decode_map(nb::module_& module);
+void bind_encode(nb::module_& module);
 
 }  // namespace foldwise::python

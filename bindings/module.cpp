@@ -11,4 +11,5 @@ NB_MODULE(_core, module) {
   bind_group(module);
   bind_decode(module);
   bind_decode_map(module);
+  bind_encode(module);
 }

@@ -31,6 +31,7 @@ void use_scipy_blas() {
   take_routine(routines.dtrsm, "scipy.linalg.cython_blas", "dtrsm");
   take_routine(routines.dpotrf, "scipy.linalg.cython_lapack", "dpotrf");
   take_routine(routines.dsyevd, "scipy.linalg.cython_lapack", "dsyevd");
+  take_routine(routines.sgemm, "scipy.linalg.cython_blas", "sgemm");
   use_blas(routines);
 }
 

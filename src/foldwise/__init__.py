@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from foldwise.cross_decoding import Data
     from foldwise.decoding import decode
     from foldwise.decoding_result import DecodingResult
+    from foldwise.encoding.analysis import encode
+    from foldwise.encoding.estimator import Encoder
+    from foldwise.encoding.result import EncodingResult
     from foldwise.errors import InputError
     from foldwise.estimators import LDA, SVM, Logistic, NaiveBayes, Ridge
     from foldwise.groups.analysis import group
@@ -30,6 +33,8 @@ __all__ = [
     "ConfoundRegressor",
     "Data",
     "DecodingResult",
+    "Encoder",
+    "EncodingResult",
     "Finding",
     "GroupResult",
     "InputError",
@@ -41,6 +46,7 @@ __all__ = [
     "Searchlight",
     "Windows",
     "decode",
+    "encode",
     "group",
     "io",
     "load",
@@ -54,6 +60,9 @@ _MODULES = {
     "cross_decoding": ["Data"],
     "decoding": ["decode"],
     "decoding_result": ["DecodingResult"],
+    "encoding.analysis": ["encode"],
+    "encoding.estimator": ["Encoder"],
+    "encoding.result": ["EncodingResult"],
     "errors": ["InputError"],
     "estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
     "groups.analysis": ["group"],

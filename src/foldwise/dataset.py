@@ -48,6 +48,7 @@ def load_dataset(
     mask: Any = None,
     exclude: str | Iterable[str] | None = (),
     reserve: Iterable[str] = (),
+    needs_target: bool = True,
 ) -> Dataset:
     """Read X and pair its rows with the other arguments, which are values or column names.
 
@@ -91,13 +92,14 @@ def load_dataset(
         frames[role] = pd.DataFrame({n: checked(columns[n], may_be_numbers=numbers) for n in found})
     for frame in frames.values():
         frame.index = index
-    if "y" not in frames or frames["y"].columns.empty:
+    target = frames.get("y", pd.DataFrame(index=index))
+    if needs_target and target.columns.empty:
         raise InputError("There is no target. Give y as values, or as the name of a column.")
     return Dataset(
         values=samples.values,
         layout=samples.layout,
         index=index,
-        target=frames["y"],
+        target=target,
         confounds=frames["confounds"] if "confounds" in frames else pd.DataFrame(index=index),
         groups=only_column(frames["groups"], "groups") if "groups" in frames else None,
         blocks=only_column(frames["blocks"], "blocks") if "blocks" in frames else None,

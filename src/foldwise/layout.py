@@ -133,6 +133,19 @@ class Grid:
         return f"{' x '.join(map(str, self.shape))} voxels with affine [{rows}]"
 
 
+def spread_cells(array: xr.DataArray, cells: xr.DataArray) -> xr.DataArray:
+    """Turn a "cell" axis into the axes of `cells`, which marks its places."""
+    if "cell" not in array.dims:
+        return array
+    compact = array.transpose(..., "cell")
+    axes = {str(axis): cells.get_index(axis) for axis in cells.dims}
+    leading = {str(axis): compact.get_index(axis) for axis in compact.dims[:-1]}
+    values = compact.to_numpy()
+    values = values.astype(object) if values.dtype.kind == "U" else values
+    layout = Layout(axes, cells.to_numpy(), attrs=cells.attrs)
+    return layout.label(values, leading).rename(array.name)
+
+
 def storable(labels: Any) -> NDArray[Any]:
     array = np.asarray(labels)
     return array.astype(str) if array.dtype == object else array

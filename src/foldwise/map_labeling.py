@@ -25,7 +25,7 @@ from foldwise.options import NEGATED
 from foldwise.over.cover import Cover
 
 
-class _CellLabeler:
+class CellLabeler:
     """Names the axes of (..., cells) values. A masked map keeps one "cell" axis."""
 
     def __init__(self, layout: Layout) -> None:
@@ -44,20 +44,24 @@ class _CellLabeler:
             self._made[axes] = xr.DataArray(values, dims=[*axes, "cell"], coords=coords)
         return self._made[axes]
 
+    def cells(self) -> xr.DataArray:
+        """Which places are cells."""
+        layout = self._layout
+        if layout.mask is None:
+            return self(np.ones(layout.n_features, bool), {})
+        return replace(layout, mask=None).label(layout.mask.ravel())
+
 
 def label_map(core: Any, request: Request, cover: Cover, correction: Any) -> MapResult:
     names = request.metric_names or [core.metrics[0].metric.name]
-    layout, label = cover.cells, _CellLabeler(cover.cells)
+    label = CellLabeler(cover.cells)
     arrays = {
         **_scores(core, request, names, label),
         **_held_out(core, request, label),
         **linear_arrays(core, request),
         "fold_roles": fold_roles(core, request),
+        "cells": label.cells(),
     }
-    if layout.mask is None:
-        arrays["cells"] = label(np.ones(layout.n_features, bool), {})
-    else:
-        arrays["cells"] = replace(layout, mask=None).label(layout.mask.ravel())
     if len(request.model.settings) > 1:
         arrays["tuned"] = _tuned(core, request, cover)
     if cover.links is not None:
@@ -75,7 +79,7 @@ def label_map(core: Any, request: Request, cover: Cover, correction: Any) -> Map
 
 
 def _scores(
-    core: Any, request: Request, names: list[str], label: _CellLabeler
+    core: Any, request: Request, names: list[str], label: CellLabeler
 ) -> dict[str, xr.DataArray]:
     each = [_metric_values(metric, name) for metric, name in zip(core.metrics, names, strict=True)]
     metrics = {"metric": names} if request.several_metrics else {}
@@ -106,7 +110,7 @@ def _metric_values(metric: Any, name: str) -> dict[str, Any]:
     return values
 
 
-def _held_out(core: Any, request: Request, label: _CellLabeler) -> dict[str, xr.DataArray]:
+def _held_out(core: Any, request: Request, label: CellLabeler) -> dict[str, xr.DataArray]:
     if core.outputs.size == 0:
         return {}
     samples, axis = sample_axis(core, request), output_axis(request)
@@ -124,4 +128,4 @@ def _tuned(core: Any, request: Request, cover: Cover) -> xr.DataArray:
         undefined = undefined.reshape(layout.shape).all(axis=1)
         layout = replace(layout, axes={"train_time": layout.axes["train_time"]})
     chosen = np.asarray(request.model.settings, float)[core.settings]
-    return _CellLabeler(layout)(np.where(undefined, np.nan, chosen), fold_axis(core))
+    return CellLabeler(layout)(np.where(undefined, np.nan, chosen), fold_axis(core))

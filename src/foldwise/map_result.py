@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from foldwise import map_summary, summary
 from foldwise.decoding_result import Decoded
-from foldwise.layout import Layout, storable
+from foldwise.layout import spread_cells, storable
 from foldwise.result import Drawing
 
 
@@ -106,15 +106,7 @@ class MapResult(Decoded):
 
     def spread(self, array: xr.DataArray) -> xr.DataArray:
         """Turn a "cell" axis into the map's own axes. An array without one is returned as it is."""
-        if "cell" not in array.dims:
-            return array
-        cells, compact = self.cells, array.transpose(..., "cell")
-        axes = {str(axis): cells.get_index(axis) for axis in cells.dims}
-        leading = {str(axis): compact.get_index(axis) for axis in compact.dims[:-1]}
-        values = compact.to_numpy()
-        values = values.astype(object) if values.dtype.kind == "U" else values
-        layout = Layout(axes, cells.to_numpy(), attrs=cells.attrs)
-        return layout.label(values, leading).rename(array.name)
+        return spread_cells(array, self.cells)
 
     def _placed(self, array: xr.DataArray) -> xr.DataArray:
         if "region" not in array.dims or "regions" not in self.arrays:

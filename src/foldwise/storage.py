@@ -20,6 +20,7 @@ _CLASSES = {
     "decoding": "DecodingResult",
     "map": "MapResult",
     "group": "GroupResult",
+    "encoding": "EncodingResult",
 }
 # These have the input's own axes, whose names could be any, and so get a group of their own.
 _FEATURE_ARRAYS = ("weights", "patterns", "regions")

@@ -30,9 +30,9 @@ def code_study(
     study.task = _infer_task(data.target, classes) if task is None else task
     study.confounds = code_confounds(data.confounds, categorical)
     if data.groups is not None:
-        study.groups = _code_division(data.groups)
+        study.groups = code_division(data.groups)
     if data.blocks is not None:
-        study.blocks = _code_division(data.blocks)
+        study.blocks = code_division(data.blocks)
     unused = np.zeros(len(data.index), bool) if uses is None else uses == 0
     if uses is not None:
         study.set_uses(uses)
@@ -161,7 +161,7 @@ def _pick_classes(column: pd.Series, classes: Any) -> pd.Index:
     return _as_index(list(picked))
 
 
-def _code_division(given: pd.Series) -> Any:
+def code_division(given: pd.Series) -> Any:
     column = _plain(given)
     labels = _sorted_labels(column)
     return _core.Division(labels.get_indexer(pd.Index(column)), [str(label) for label in labels])

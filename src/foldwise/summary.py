@@ -121,14 +121,14 @@ def listed(names: list[str]) -> str:
     return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")
 
 
-def _clauses(first: str, *others: tuple[Any, str]) -> str:
+def clauses(first: str, *others: tuple[Any, str]) -> str:
     """Join `first` and the texts whose condition holds. A text's {} stands for its condition."""
     return "; ".join([first, *(text.replace("{}", str(shown)) for shown, text in others if shown)])
 
 
 def _samples(settings: Settings) -> str:
     groups = f" in {settings['n_groups']} groups" if settings["n_groups"] else ""
-    return _clauses(
+    return clauses(
         f"{settings['n_samples']}{groups}",
         (settings["n_dropped"], "{} left out for a missing target, confound or group"),
         (settings["n_not_chosen"], "{} of other classes or conditions left out"),
@@ -139,7 +139,7 @@ def _samples(settings: Settings) -> str:
 def _features(settings: Settings) -> str:
     share = (settings["select"] or 1) < 1
     selected = settings["select"] and format(settings["select"], ".2%" if share else ".0f")
-    return _clauses(
+    return clauses(
         str(settings["n_features"]),
         (settings["n_missing_features"], "{} missing throughout and given no weight"),
         (settings["n_constant_features"], "{} constant and given no weight"),
@@ -154,7 +154,7 @@ def _confounds(settings: Settings) -> str:
     if not settings["confounds"]:
         return "none"
     n_folds = settings["n_folds"] * settings["n_repeats"]
-    return _clauses(
+    return clauses(
         f"{listed(settings['confounds'])}, regressed out in each fold",
         (listed(settings["categorical"]), "one column for each value of {}"),
         (settings["n_spline_folds"], f"with splines in {{}} of {n_folds} folds"),
@@ -164,17 +164,21 @@ def _confounds(settings: Settings) -> str:
 
 def _model(settings: Settings) -> str:
     tuned = settings["tuned"] and settings["tuned"].replace("relative_alpha", "penalty")
-    return _clauses(
+    return clauses(
         str(_MODELS.get(settings["model"], settings["model"])),
         (tuned, "{} tuned in each fold's training rows"),
         (settings["pseudo_trials"] > 1, f"on means of {settings['pseudo_trials']} samples"),
     )
 
 
-def _folds(settings: Settings) -> str:
+def fold_scheme(settings: Settings) -> str:
     unit = "group" if settings["n_groups"] else "block"
-    return _clauses(
-        _FOLDS[settings["folds"]].format(n=settings["n_folds"], unit=unit),
+    return _FOLDS[settings["folds"]].format(n=settings["n_folds"], unit=unit)
+
+
+def _folds(settings: Settings) -> str:
+    return clauses(
+        fold_scheme(settings),
         (settings["n_repeats"] > 1, f"repeated {settings['n_repeats']} times"),
         (any(settings["pooled"]), "pooled, as some are too small for a score of their own"),
     )
@@ -186,7 +190,7 @@ def _null(settings: Settings) -> str:
             return "none: the design allows no other labelling"
         return "none; ask for a p-value with n_permutations=1000"
     count = f"{'all ' * settings['exhaustive']}{settings['n_permutations']}"
-    return _clauses(
+    return clauses(
         f"{count} {_RELABELINGS[settings['relabeling']]}",
         (settings["conditional"], "drawn given the confounds"),
         (

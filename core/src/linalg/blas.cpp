@@ -11,6 +11,7 @@ std::remove_pointer_t<decltype(foldwise::Blas::dsyrk)> dsyrk_;
 std::remove_pointer_t<decltype(foldwise::Blas::dtrsm)> dtrsm_;
 std::remove_pointer_t<decltype(foldwise::Blas::dpotrf)> dpotrf_;
 std::remove_pointer_t<decltype(foldwise::Blas::dsyevd)> dsyevd_;
+std::remove_pointer_t<decltype(foldwise::Blas::sgemm)> sgemm_;
 // NOLINTEND(readability-identifier-naming)
 }
 #endif
@@ -20,7 +21,7 @@ namespace {
 
 Blas& table() {
 #ifdef FOLDWISE_SYSTEM_LAPACK
-  static Blas routines{dgemm_, dgemv_, dsyrk_, dtrsm_, dpotrf_, dsyevd_};
+  static Blas routines{dgemm_, dgemv_, dsyrk_, dtrsm_, dpotrf_, dsyevd_, sgemm_};
 #else
   static Blas routines = eigen_blas();
 #endif

@@ -6,20 +6,24 @@
 namespace foldwise {
 namespace {
 
-using Input = Eigen::Map<const Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
-using Output = Eigen::Map<Eigen::MatrixXd, 0, Eigen::OuterStride<>>;
+template <class Value>
+using Dense = Eigen::Matrix<Value, Eigen::Dynamic, Eigen::Dynamic>;
+using Input = Eigen::Map<const Dense<double>, 0, Eigen::OuterStride<>>;
+using Output = Eigen::Map<Dense<double>, 0, Eigen::OuterStride<>>;
 
-Input input(const double* data, int n_rows, int n_columns, int stride) {
-  return {data, n_rows, n_columns, Eigen::OuterStride<>(stride)};
+template <class Value>
+auto input(const Value* data, int n_rows, int n_columns, int stride) {
+  return Eigen::Map<const Dense<Value>, 0, Eigen::OuterStride<>>(data, n_rows, n_columns, stride);
 }
 
-Output output(double* data, int n_rows, int n_columns, int stride) {
-  return {data, n_rows, n_columns, Eigen::OuterStride<>(stride)};
+template <class Value>
+auto output(Value* data, int n_rows, int n_columns, int stride) {
+  return Eigen::Map<Dense<Value>, 0, Eigen::OuterStride<>>(data, n_rows, n_columns, stride);
 }
 
 /// Calls `use` with op(A), which is n_rows × n_columns.
-template <class Use>
-void with_operand(char trans, const double* data, int n_rows, int n_columns, int stride,
+template <class Value, class Use>
+void with_operand(char trans, const Value* data, int n_rows, int n_columns, int stride,
                   const Use& use) {
   if (trans == 'N') {
     use(input(data, n_rows, n_columns, stride));
@@ -30,8 +34,8 @@ void with_operand(char trans, const double* data, int n_rows, int n_columns, int
   }
 }
 
-template <class Result>
-void rescale(Result result, double beta) {
+template <class Result, class Value>
+void rescale(Result result, Value beta) {
   if (beta == 0) {
     result.setZero();
   } else {
@@ -39,10 +43,11 @@ void rescale(Result result, double beta) {
   }
 }
 
+template <class Value>
 void gemm(const char* trans_a, const char* trans_b, const int* m, const int* n, const int* k,
-          const double* alpha, const double* a, const int* lda, const double* b, const int* ldb,
-          const double* beta, double* c, const int* ldc) {
-  Output result = output(c, *m, *n, *ldc);
+          const Value* alpha, const Value* a, const int* lda, const Value* b, const int* ldb,
+          const Value* beta, Value* c, const int* ldc) {
+  auto result = output(c, *m, *n, *ldc);
   rescale(result, *beta);
   with_operand(*trans_a, a, *m, *k, *lda, [&](const auto& left) {
     with_operand(*trans_b, b, *k, *n, *ldb,
@@ -109,6 +114,6 @@ void syevd(const char* /*job*/, const char* /*uplo*/, const int* n, double* a, c
 
 }  // namespace
 
-Blas eigen_blas() { return {gemm, gemv, syrk, trsm, potrf, syevd}; }
+Blas eigen_blas() { return {gemm<double>, gemv, syrk, trsm, potrf, syevd, gemm<float>}; }
 
 }  // namespace foldwise

@@ -5,6 +5,7 @@
 
 #include "blas_size.hpp"
 #include "foldwise/linalg/blas.hpp"
+#include "foldwise/linalg/precision.hpp"
 #include "foldwise/linalg/stacks.hpp"
 #include "foldwise/linalg/tiles.hpp"
 #include "foldwise/runtime/parallel.hpp"
@@ -27,10 +28,7 @@ void multiply_piece(MatrixSpan result, MatrixView a, bool transpose_a, MatrixVie
                  BlasSize::stride(result));
     return;
   }
-  blas().dgemm(transpose_b ? "T" : "N", transpose_a ? "T" : "N", BlasSize(result.cols()),
-               BlasSize(result.rows()), BlasSize(transpose_a ? a.rows() : a.cols()), &scale,
-               b.data(), BlasSize::stride(b), a.data(), BlasSize::stride(a), &keep, result.data(),
-               BlasSize::stride(result));
+  general_product<double>(result, a, transpose_a, b, transpose_b, scale, keep);
 }
 
 void multiply(MatrixSpan result, MatrixView a, bool transpose_a, MatrixView b, bool transpose_b,

@@ -77,16 +77,23 @@ def from_xarray(array: Any) -> Samples:
     return Samples(values, layout, index, pd.DataFrame(columns) if columns else None)
 
 
+def data_channels(info: Any) -> NDArray[np.int64]:
+    import mne
+
+    kinds = dict.fromkeys(("meg", "eeg", "csd", "seeg", "ecog", "dbs", "fnirs"), True)
+    picks: NDArray[np.int64] = mne.pick_types(info, **kinds, ref_meg=False, exclude="bads")
+    if len(picks) == 0:
+        raise InputError(
+            "There are no good data channels. Check info['bads'] and the channel types."
+        )
+    return picks
+
+
 def from_epochs(epochs: Any) -> Samples:
     """Take the good data channels of mne.Epochs or of an EpochsTFR."""
     import mne
 
-    kinds = dict.fromkeys(("meg", "eeg", "csd", "seeg", "ecog", "dbs", "fnirs"), True)
-    picks = mne.pick_types(epochs.info, **kinds, ref_meg=False, exclude="bads")
-    if len(picks) == 0:
-        raise InputError(
-            "The epochs have no good data channels. Check info['bads'] and the channel types."
-        )
+    picks = data_channels(epochs.info)
     axes = {"channel": pd.Index([epochs.ch_names[i] for i in picks])}
     if isinstance(epochs, mne.BaseEpochs):
         data = epochs.get_data(copy=False, verbose="error")  # may drop epochs, so it comes first

@@ -14,6 +14,8 @@ from foldwise.io.tabular import Table, join, open_table
 
 def read_data(data: Any, mask: Any, exclude: Collection[str]) -> Samples | Table:
     """Read one source or a list of them: tables are joined, anything else is stacked."""
+    if isinstance(data, Samples):
+        return data
     several = isinstance(data, list | tuple) and len(data) > 0 and _is_source(data[0])
     sources = list(data) if several else [data]
     names = [

@@ -21,6 +21,9 @@ struct Blas {
   void (*dsyevd)(const char* job, const char* uplo, const int* n, double* a, const int* lda,
                  double* values, double* work, const int* n_work, int* int_work,
                  const int* n_int_work, int* info);
+  void (*sgemm)(const char* trans_a, const char* trans_b, const int* m, const int* n, const int* k,
+                const float* alpha, const float* a, const int* lda, const float* b, const int* ldb,
+                const float* beta, float* c, const int* ldc);
 };
 
 /// The system's LAPACK if the library was built with one, else `eigen_blas`.

@@ -1,0 +1,375 @@
+#include "foldwise/encode/banded_ridge.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "components.hpp"
+#include "penalty_errors.hpp"
+
+// Decompositions are made in waves that fit in memory. Each wave then passes over the targets,
+// tile by tile.
+namespace foldwise {
+namespace {
+
+constexpr double kWaveBytes = 300e6;
+constexpr double kTileBytes = 32e6;
+constexpr double kKeptBytes = 220e6;
+constexpr Index kShortestWave = 2;
+/// In float32, predictions lose the root of the condition number, and weights all of it.
+constexpr double kMostToTune = 1e8;
+constexpr double kMostToFit = 1e4;
+constexpr double kTuningShare = 0.8;
+
+/// One decomposition, and the folds that it serves: each validates it on one of `checks`, or the
+/// only one is fitted with it.
+struct Job {
+  Index mix = 0;
+  Indices train;
+  Indices folds;
+  std::vector<Indices> checks;
+  double least_alpha = 0;
+};
+
+template <class Value>
+MatrixOf<Value> convert(Matrix& matrix) {
+  if constexpr (std::is_same_v<Value, double>) {
+    return std::move(matrix);
+  } else {
+    return std::exchange(matrix, {}).cast<Value>();
+  }
+}
+
+/// `Components` in the precision of the pass over the targets.
+template <class Value>
+struct Solver {
+  MatrixOf<Value> rotation;
+  MatrixOf<Value> back;
+  MatrixOf<Value> gains;  ///< penalties × components
+  RowVector penalties;
+  std::vector<PenaltyErrors<Value>> errors;
+  std::vector<MatrixOf<Value>> outputs;
+
+  void take_over(Components& from, const std::vector<double>& alphas) {
+    rotation = convert<Value>(from.rotation);
+    back = convert<Value>(from.back);
+    penalties = from.penalties;
+    gains.resize(std::ssize(alphas), from.values.size());
+    for (Index k = 0; k < gains.rows(); ++k) {
+      gains.row(k) = (from.values.array() + alphas[k] / from.size).inverse().cast<Value>();
+    }
+    for (Matrix& overlaps : from.overlaps) {
+      errors.emplace_back(from.values, std::exchange(overlaps, {}));
+    }
+    for (Matrix& own : from.outputs) {
+      outputs.push_back(convert<Value>(own));
+    }
+  }
+};
+
+/// The input of `Components` for each cell, and some targets.
+template <class Value>
+using Inputs = std::vector<MatrixOf<Value>>;
+
+class Fitter {
+ public:
+  Fitter(const RidgeProblem& problem, RidgeFits& fits)
+      : problem_(problem),
+        fits_(fits),
+        decomposer_(problem),
+        n_targets_(problem.targets.view.n_columns),
+        n_alphas_(std::ssize(problem.grid.alphas)),
+        is_single_(std::holds_alternative<const float*>(problem.targets.view.data)) {
+    const Index n_cells = std::ssize(problem.folds.cells);
+    input_size_ = decomposer_.is_dual ? problem.nuisance.rows() : n_cells * decomposer_.n_columns;
+    const auto widest = static_cast<Index>(kTileBytes / 8 / real(input_size_));
+    const Index n_tiles = divide_up(n_targets_, std::clamp<Index>(widest, 128, 512));
+    width_ = divide_up(n_targets_, 16 * n_tiles) * 16;
+    std::get<0>(kept_).resize(divide_up(n_targets_, width_));
+    std::get<1>(kept_).resize(divide_up(n_targets_, width_));
+  }
+
+  void run() {
+    for (const Index fold : problem_.chosen) {
+      fits_.choices[fold].assign(n_targets_, 0);
+      fits_.penalties[fold].resize(problem_.grid.mixes.cols(), n_targets_);
+    }
+    const std::vector<Job> tuning = tuning_jobs();
+    const double tuning_share = tuning.empty() ? 0 : kTuningShare;
+    run_waves(tuning, tuning_share);
+    if (const Index last = problem_.chosen.back(); last > 0 && is_final(last)) {
+      take_median_choice();
+    }
+    run_waves(fitting_jobs(), 1 - tuning_share);
+  }
+
+ private:
+  [[nodiscard]] bool is_final(Index fold) const { return fold + 1 == std::ssize(fits_.choices); }
+  [[nodiscard]] double alpha_of(Index choice) const { return problem_.grid.alphas[choice % n_alphas_]; }
+
+  /// Two folds that validate on each other's test rows train on the same ones, and share a job.
+  std::vector<Job> tuning_jobs() {
+    std::map<Indices, Job> by_rows;
+    for (const Index fold : problem_.chosen) {
+      for (const auto& [train, test] : problem_.folds.folds[fold].inner) {
+        by_rows[train].folds.push_back(fold);
+        by_rows[train].checks.push_back(test);
+      }
+    }
+    std::vector<Job> jobs;
+    for (Index mix = 0; mix < problem_.grid.mixes.rows() && problem_.grid.size() > 1; ++mix) {
+      for (const auto& [train, job] : by_rows) {
+        jobs.push_back({mix, train, job.folds, job.checks, std::ranges::min(problem_.grid.alphas)});
+      }
+    }
+    return jobs;
+  }
+
+  [[nodiscard]] std::vector<Job> fitting_jobs() const {
+    std::vector<Job> jobs;
+    for (const Index fold : problem_.chosen) {
+      std::vector<double> least(problem_.grid.mixes.rows(), kInfinity);
+      for (const Index choice : fits_.choices[fold]) {
+        least[choice / n_alphas_] = std::min(least[choice / n_alphas_], alpha_of(choice));
+      }
+      for (Index mix = 0; mix < std::ssize(least); ++mix) {
+        if (least[mix] < kInfinity) {
+          jobs.push_back({mix, problem_.folds.folds[fold].outer.train, {fold}, {}, least[mix]});
+        }
+      }
+    }
+    return jobs;
+  }
+
+  void take_median_choice() {
+    Indices own(fits_.choices.size() - 1);
+    for (Index target = 0; target < n_targets_; ++target) {
+      for (Index fold = 0; fold < std::ssize(own); ++fold) {
+        own[fold] = fits_.choices[fold][target];
+      }
+      std::ranges::sort(own, {}, [&](Index choice) { return std::pair(alpha_of(choice), choice); });
+      fits_.choices.back()[target] = own[own.size() / 2];
+    }
+  }
+
+  [[nodiscard]] double bytes_of(const Job& job) const {
+    const Index side = decomposer_.is_dual ? decomposer_.n_rows : decomposer_.n_columns;
+    const Index back = decomposer_.is_dual && job.checks.empty() ? decomposer_.n_columns : 0;
+    return 8 * real(side) * real(side * (1 + std::ssize(job.checks)) + back);
+  }
+
+  void run_waves(const std::vector<Job>& jobs, double share) {
+    for (auto first = jobs.begin(), end = first; first != jobs.end(); first = end) {
+      // A wave has an even length, which keeps at least two cores busy.
+      for (double bytes = 0; end != jobs.end() && (bytes < kWaveBytes || (end - first) % kShortestWave != 0);) {
+        bytes += bytes_of(*end++);
+      }
+      const std::span wave(first, end);
+      const double step = problem_.share * share / real(std::ssize(jobs)) / 2;
+      std::vector<Components> components(wave.size());
+      parallel_for(std::ssize(wave), [&](Index k) {
+        const Job& job = wave[k];
+        components[k] = decomposer_.decompose(job.train, problem_.grid.mixes.row(job.mix), job.checks);
+        advance_progress(step);
+      });
+      bool single = is_single_;
+      for (Index k = 0; k < std::ssize(wave); ++k) {
+        single &= components[k].condition(wave[k].least_alpha) <=
+                  (wave[k].checks.empty() ? kMostToFit : kMostToTune);
+      }
+      const bool ends_mix = end == jobs.end() || end->mix != wave.back().mix;
+      if (single) {
+        pass_over_targets<float>(wave, components, ends_mix, step);
+      } else {
+        pass_over_targets<double>(wave, components, ends_mix, step);
+      }
+    }
+  }
+
+  template <class Value>
+  void pass_over_targets(std::span<const Job> wave, std::vector<Components>& components,
+                         bool ends_mix, double step) {
+    std::vector<Solver<Value>> solvers(wave.size());
+    parallel_for(std::ssize(wave),
+                 [&](Index k) { solvers[k].take_over(components[k], problem_.grid.alphas); });
+    auto& kept = std::get<std::is_same_v<Value, float>>(kept_);
+    const bool keeps = real(input_size_) * real(n_targets_) * sizeof(Value) <= kKeptBytes &&
+                       is_single_ == std::is_same_v<Value, float>;
+    searches_.resize(kept.size());
+    parallel_for(std::ssize(kept), [&](Index tile) {
+      Inputs<Value> inputs = kept[tile].empty() ? read<Value>(tile) : std::move(kept[tile]);
+      if (wave[0].checks.empty()) {
+        parallel_for(std::ssize(wave), [&](Index k) { fit(wave[k], solvers[k], inputs, tile); });
+      } else {
+        validate(wave, solvers, inputs, tile, ends_mix);
+      }
+      kept[tile] = keeps ? std::move(inputs) : Inputs<Value>();
+      advance_progress(step * real(std::ssize(wave)) / real(std::ssize(kept)));
+    });
+  }
+
+  [[nodiscard]] Index width_of(Index tile) const { return std::min(width_, n_targets_ - tile * width_); }
+
+  template <class Value>
+  [[nodiscard]] Inputs<Value> read(Index tile) const {
+    const auto load = [&](Rows rows) {
+      MatrixOf<Value> values(std::ssize(rows), width_of(tile));
+      problem_.targets.load<Value>(rows, tile * width_, values);
+      return values;
+    };
+    const auto add = [&](Rows rows, MatrixOf<Value>& sum) {
+      general_product<Value>(sum, decomposer_.load<Value>(rows), true, load(rows), false, 1, 1);
+    };
+    const std::vector<Indices>& cells = problem_.folds.cells;
+    Inputs<Value> inputs(cells.size());
+    parallel_for(std::ssize(cells), [&](Index k) {
+      inputs[k] = decomposer_.is_dual
+                      ? load(cells[k])
+                      : sum_over_bands<Value>(cells[k], decomposer_.n_columns, width_of(tile), add);
+    });
+    return inputs;
+  }
+
+  template <class Value>
+  [[nodiscard]] MatrixOf<Value> join(const Inputs<Value>& inputs, const Indices& cells) const {
+    const bool stacks = decomposer_.is_dual;
+    MatrixOf<Value> joined = MatrixOf<Value>::Zero(
+        stacks ? problem_.folds.count_rows(cells) : decomposer_.n_columns, inputs[0].cols());
+    Index first = 0;
+    for (const Index cell : cells) {
+      joined.middleRows(first, inputs[cell].rows()) += inputs[cell];
+      first += stacks ? inputs[cell].rows() : 0;
+    }
+    return joined;
+  }
+
+  template <class Value>
+  void validate(std::span<const Job> wave, const std::vector<Solver<Value>>& solvers,
+                const Inputs<Value>& inputs, Index tile, bool ends_mix) {
+    std::vector<std::vector<Matrix>> errors(wave.size());
+    parallel_for(std::ssize(wave), [&](Index k) {
+      const Solver<Value>& solver = solvers[k];
+      const auto z = product_of<Value>(solver.rotation, true, join(inputs, wave[k].train));
+      for (Index check = 0; check < std::ssize(solver.errors); ++check) {
+        const auto& rotation = decomposer_.is_dual ? solver.outputs[check] : solver.rotation;
+        auto b = product_of<Value>(rotation.leftCols(solver.gains.cols()), true,
+                                   join(inputs, wave[k].checks[check]));
+        errors[k].emplace_back(solver.errors[check](z, std::move(b), solver.gains).template cast<double>());
+      }
+    });
+    for (Index k = 0; k < std::ssize(wave); ++k) {
+      for (Index check = 0; check < std::ssize(errors[k]); ++check) {
+        add_to(searches_[tile][wave[k].folds[check]].errors, errors[k][check]);
+      }
+      if (k + 1 < std::ssize(wave) ? wave[k + 1].mix != wave[k].mix : ends_mix) {
+        choose(wave[k].mix, tile);
+      }
+    }
+  }
+
+  /// Lets each target take a penalty of this mix, if that is the best so far.
+  void choose(Index mix, Index tile) {
+    for (auto& [fold, search] : searches_[tile]) {
+      const Matrix errors = std::exchange(search.errors, {});
+      search.least.resize(errors.cols(), kInfinity);
+      for (Index alpha = 0; alpha < n_alphas_; ++alpha) {
+        for (Index j = 0; j < errors.cols(); ++j) {
+          if (errors(alpha, j) < search.least[j]) {
+            search.least[j] = errors(alpha, j);
+            fits_.choices[fold][tile * width_ + j] = mix * n_alphas_ + alpha;
+          }
+        }
+      }
+    }
+  }
+
+  template <class Value>
+  void fit(const Job& job, const Solver<Value>& solver, const Inputs<Value>& inputs, Index tile) {
+    const Index fold = job.folds[0];
+    Indices targets;
+    for (Index target = tile * width_; target < tile * width_ + width_of(tile); ++target) {
+      if (const Index choice = fits_.choices[fold][target]; choice / n_alphas_ == job.mix) {
+        targets.push_back(target);
+        fits_.penalties[fold].col(target) = alpha_of(choice) * solver.penalties.transpose();
+      }
+    }
+    if (targets.empty()) {
+      return;
+    }
+    const Index count = std::ssize(targets);
+    MatrixOf<Value> input = join(inputs, job.train);
+    for (Index i = 0; i < input.rows() && count < input.cols(); ++i) {
+      for (Index j = 0; j < count; ++j) {
+        input(i, j) = input(i, targets[j] - tile * width_);
+      }
+    }
+    MatrixOf<Value> z = product_of<Value>(solver.rotation, true, input.leftCols(count));
+    Indices alphas = take(fits_.choices[fold], targets);
+    std::ranges::for_each(alphas, [&](Index& choice) { choice %= n_alphas_; });
+    for (Index i = 0; i < solver.gains.cols(); ++i) {
+      for (Index j = 0; j < count; ++j) {
+        z(i, j) *= solver.gains(alphas[j], i);
+      }
+    }
+    if (problem_.predicts_residuals) {
+      z.bottomRows(z.rows() - solver.gains.cols()).setZero();
+    }
+    write(fold, targets, product_of<Value>(decomposer_.is_dual ? solver.back : solver.rotation, false, z));
+  }
+
+  /// The predictions or the weights, in the input's units.
+  template <class Value>
+  void write(Index fold, const Indices& targets, const MatrixOf<Value>& weights) {
+    const RowArray scales = take_columns(problem_.targets.scales, targets).array();
+    const RowArray units = (scales > 0).select(scales.inverse(), 0);
+    RowArray levels = take_columns(problem_.targets.shifts, targets).array();
+    const RowArray missing = 0 * levels;
+    if (problem_.predicts_residuals) {
+      levels = missing;
+    }
+    const Indices rows = problem_.folds.rows_of(problem_.folds.folds[fold].outer.test);
+    parallel_for(divide_up(std::ssize(rows), kRowBand), [&](Index band) {
+      const Rows own = band_of(rows, band);
+      const auto values = product_of<Value>(decomposer_.load<Value>(own), false, weights);
+      for (Index i = 0; i < values.rows(); ++i) {
+        write_row(fits_.predictions, n_targets_, own[i], targets,
+                  [&](Index j) { return values(i, j) * units(j) + levels(j); });
+      }
+    });
+    if (!is_final(fold)) {
+      return;
+    }
+    const LaggedDesign& design = problem_.design;
+    RowArray row = weights.row(design.n_columns()).template cast<double>().array() * units;
+    levels += row;
+    for (Index column = 0; column < design.n_columns(); ++column) {
+      const Index feature = column % design.n_features();
+      row = weights.row(column).template cast<double>().array() * units * design.scales(feature) + missing;
+      levels -= row * design.shifts(feature);
+      write_row(fits_.weights, n_targets_, column, targets, row);
+    }
+    write_row(fits_.intercepts.data(), n_targets_, 0, targets, levels);
+  }
+
+  struct Search {
+    Matrix errors;  ///< of the current mix
+    std::vector<double> least;
+  };
+
+  const RidgeProblem& problem_;
+  RidgeFits& fits_;
+  Decomposer decomposer_;
+  Index n_targets_;
+  Index n_alphas_;
+  bool is_single_;
+  Index input_size_;  ///< values for each target
+  Index width_;       ///< of a tile
+  std::pair<std::vector<Inputs<double>>, std::vector<Inputs<float>>> kept_;
+  std::vector<std::map<Index, Search>> searches_;  ///< for each tile and fold
+};
+
+}  // namespace
+
+void fit_banded_ridge(const RidgeProblem& problem, RidgeFits& fits) { Fitter(problem, fits).run(); }
+
+}  // namespace foldwise

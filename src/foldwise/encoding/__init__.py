@@ -1,0 +1,1 @@
+"""Encoding models: ridge regression from feature spaces to many responses."""

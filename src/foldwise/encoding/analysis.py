@@ -1,0 +1,269 @@
+"""The `encode` function."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import NDArray
+
+import foldwise
+from foldwise import _core
+from foldwise.arguments import choose
+from foldwise.encoding.inputs import Inputs, read_inputs
+from foldwise.encoding.options import LagWindow, read_lags, read_models, ridge_options
+from foldwise.encoding.result import EncodingResult
+from foldwise.errors import InputError
+from foldwise.io.samples import Samples
+from foldwise.layout import Layout, storable
+from foldwise.map_labeling import CellLabeler
+from foldwise.options import CONFOUND_MODELS, read_folds, read_seed
+from foldwise.result import Finding
+from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
+from foldwise.study import code_confounds, code_division
+
+_OWN_AXES = ("model", "sample", "fold", "feature", "lag", "term", "band")
+
+
+def encode(
+    features: Any,
+    responses: Any,
+    *,
+    groups: Any = None,
+    trials: Any = None,
+    lags: Sequence[float] | None = None,
+    sfreq: float | None = None,
+    direction: str = "forward",
+    joint: Any = None,
+    confounds: Any = None,
+    table: Any = None,
+    mask: Any = None,
+    exclude: str | Sequence[str] | None = None,
+    alphas: float | Sequence[float] | None = None,
+    mixes: Any = None,
+    cv: Any = None,
+    gap: float | None = None,
+    metric: str = "correlation",
+    standardize: bool = True,
+    confound_model: str | None = "auto",
+    categorical: Any = None,
+    keep_weights: bool = True,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> EncodingResult:
+    """Predict the responses from each feature space by ridge regression, in held-out folds.
+
+    Each target gets its own penalty, by least squared error in inner folds. Penalties, scaling and
+    confound weights are all learned from the training rows of a fold.
+
+    Parameters
+    ----------
+    features : dict of feature spaces, or one space
+        Each is (samples, features), a list of such trials, a table, a path or column names.
+    responses : array, list of trials, table, mne.Raw, mne.Epochs, images, or paths
+        Samples come first. With `lags`, each of (epochs, channels, times) is a trial.
+    groups : values, or the name of a column
+        Held out whole; one for each sample or for each trial. By default the trials.
+    trials : values, or the name of a column
+        Lags stop where this changes. By default the list's items or the epochs, else the groups.
+    lags : (first, last) or (first, last, step)
+        How much later the response is than the stimulus, both ends included. In seconds, or in
+        samples if there is no `sfreq`.
+    sfreq : float
+        Samples per second. MNE's objects bring their own.
+    direction : "forward" or "backward"
+        Backward, one model named "responses" reconstructs every feature.
+    joint : True, or a list such as ["a+b", "a+c"]
+        Also fit these models, with a penalty for each space (banded ridge). True joins all.
+    confounds : values, or names of columns
+        Regressed out of both sides in each fold. They are not lagged.
+    table, mask, exclude, confound_model, categorical
+        As in `decode`, with the responses as its X.
+    alphas : float or list of float
+        As in scikit-learn. By default 1e-4 to 1e4 times the total variance of a space's columns.
+    mixes : int, or array (candidates, spaces)
+        In a joint model, a space's penalty is alpha divided by its share in the mix.
+    cv : int, splitter, or list of (train, test)
+        By default whole groups, or without any, five contiguous spans.
+    gap : float
+        Left out of training beside a tested span, in the unit of `lags`. By default the lags'
+        reach or 1% of the samples, whichever is more; with your own folds, none.
+    metric : "correlation" or "r2"
+    standardize : bool
+        Scale each feature, at each lag, to unit variance.
+    keep_weights : bool
+    random_state, n_jobs, progress
+        As in `decode`.
+    """
+    backward = choose("direction", direction, {"forward": False, "backward": True})
+    choose("metric", metric, {"correlation": 0, "r2": 0})
+    inputs = read_inputs(
+        features,
+        responses,
+        lagged=lags is not None,
+        trials=trials,
+        mask=mask,
+        confounds=confounds,
+        groups=groups,
+        table=table,
+        exclude=exclude,
+    )
+    window = read_lags(lags, _sampling_rate(sfreq, inputs.sfreq), backward)
+    if backward and joint:
+        raise InputError("A backward model has only the responses as features. Leave out joint=.")
+    data = inputs.data
+    spaces, targets = _sides(inputs, backward)
+    models = read_models(list(spaces), joint)
+
+    study = _core.Study()
+    study.task = _core.Task.regression
+    study.targets = np.arange(len(data.index), dtype=float)[:, None]
+    study.confounds = code_confounds(data.confounds, categorical)
+    if data.groups is not None:
+        study.groups = code_division(data.groups)
+    options = ridge_options(window, alphas, mixes, gap, standardize)
+    options.models = [[list(spaces).index(name) for name in own] for own in models.values()]
+    options.set_trials(inputs.trials)
+    options.folds = read_folds(cv, 1, data, study)
+    options.confound_model = choose("confound_model", confound_model, CONFOUND_MODELS)
+    options.seed = read_seed(random_state)
+
+    values = targets.values
+    widths = [sum(spaces[name].values.shape[1] for name in own) for own in models.values()]
+    n_lags = len(window.samples)
+    _check_size(len(models) * len(values) + keep_weights * n_lags * sum(widths), values)
+    predictions = np.empty((len(models), *values.shape), values.dtype)
+    weights = np.empty((keep_weights * n_lags * sum(widths), values.shape[1]), values.dtype)
+    each_weights = np.split(weights, n_lags * np.cumsum(widths)[:-1]) if keep_weights else []
+    residuals = np.empty(values.shape, values.dtype) if data.confounds.shape[1] else None
+    with progress_bar(progress) as update, single_threaded_blas:
+        core = _core.encode(
+            [f'"{name}"' for name in spaces],
+            [space.values for space in spaces.values()],
+            values,
+            study,
+            options,
+            list(predictions),
+            each_weights,
+            residuals,
+            count_threads(n_jobs),
+            targets.layout.describe,
+            update,
+        )
+    fold = core.fold_of_row
+    predictions[:, fold == 0] = np.nan
+    if residuals is not None:
+        residuals[fold == 0] = np.nan
+
+    label = CellLabeler(targets.layout)
+    index = data.index.map(str) if isinstance(data.index, pd.MultiIndex) else data.index
+    samples, model_axis = {"sample": storable(index)}, {"model": list(models)}
+    arrays = {
+        "predictions": label(predictions, model_axis | samples),
+        "observed": label(values if residuals is None else residuals, samples),
+        "sample_fold": xr.DataArray(fold, samples),
+        "trial": xr.DataArray(inputs.trials, samples),
+        "cells": label.cells(),
+        **_fitted_arrays(core.models, models, metric, label),
+    }
+    if keep_weights:
+        arrays["coefficients"] = _coefficients(weights, each_weights, window, label)
+    settings = {
+        "foldwise": foldwise.__version__,
+        "models": models,
+        "direction": direction,
+        "metric": metric,
+        "n_samples": core.n_samples,
+        "n_dropped": len(values) - core.n_samples,
+        "n_targets": values.shape[1],
+        "n_trials": int(inputs.trials.max()) + 1,
+        "n_groups": len(study.groups.names),
+        "features": {name: _feature_names(name, own.layout) for name, own in spaces.items()},
+        "lags": None if lags is None else window.labels.tolist(),
+        "sfreq": window.sfreq,
+        "alphas": options.alphas or None,
+        "standardize": options.standardize,
+        "confounds": study.confounds.names,
+        "confound_model": options.confound_model.name,
+        "n_spline_folds": core.n_spline_folds,
+        "folds": core.fold_kind.name,
+        "n_folds": int(fold.max()),
+        "gap": core.gap,
+        "random_state": options.seed,
+    }
+    findings = [Finding(f.code, f.evidence, f.remedy) for f in core.findings]
+    return EncodingResult(arrays, findings, settings)
+
+
+def _sampling_rate(given: float | None, own: float | None) -> float | None:
+    if given is not None and own is not None and not np.isclose(given, own, rtol=1e-4):
+        raise InputError(f"sfreq is {given}, but the responses are sampled at {own:g} Hz.")
+    return given if own is None else round(own, 6)
+
+
+def _check_size(n_rows: int, targets: NDArray[Any]) -> None:
+    size = n_rows * targets.shape[1] * targets.itemsize
+    if size > 256e9:
+        raise InputError(
+            f"The predictions and weights would take {size / 1e9:.3g} GB. Use fewer targets or "
+            "lags, or keep_weights=False."
+        )
+
+
+def _feature_names(space: str, layout: Layout) -> list[str]:
+    labels, *others = layout.axes.values()
+    if not others and not isinstance(labels, pd.RangeIndex) and labels.is_unique:
+        return [str(label) for label in labels[layout.places]]
+    if layout.n_features == 1:
+        return [space]
+    return [f"{space} {k}" for k in range(layout.n_features)]
+
+
+def _sides(inputs: Inputs, backward: bool) -> tuple[dict[str, Samples], Samples]:
+    """What predicts, and what is predicted."""
+    responses = Samples(inputs.data.values, inputs.data.layout)
+    if backward:
+        spaces = inputs.spaces.items()
+        names = [name for space, own in spaces for name in _feature_names(space, own.layout)]
+        values = np.hstack([own.values for _, own in spaces])
+        return {"responses": responses}, Samples(values, Layout({"target": pd.Index(names)}))
+    renamed = {"feature": "target"} | {axis: f"target_{axis}" for axis in _OWN_AXES if axis != "feature"}
+    axes = {renamed.get(axis, axis): labels for axis, labels in responses.layout.axes.items()}
+    return inputs.spaces, replace(responses, layout=replace(responses.layout, axes=axes))
+
+
+def _fitted_arrays(
+    fitted: list[Any], models: dict[str, list[str]], metric: str, label: CellLabeler
+) -> dict[str, xr.DataArray]:
+    scores = np.stack([getattr(model, metric) for model in fitted], axis=1)
+    defined = np.isfinite(scores)
+    with np.errstate(invalid="ignore"):
+        means = scores.sum(axis=0, where=defined) / defined.sum(axis=0)
+    bands = [s if len(own) == 1 else f"{s} in {name}" for name, own in models.items() for s in own]
+    penalties = np.concatenate([model.penalties for model in fitted], axis=1)
+    folds = {"fold": np.arange(len(scores)) + 1}
+    return {
+        "score": label(means, {"model": list(models)}),
+        "fold_scores": label(scores, folds | {"model": list(models)}),
+        "fold_alphas": label(penalties[:-1], folds | {"band": bands}),
+        "alphas": label(penalties[-1], {"band": bands}),
+    }
+
+
+def _coefficients(
+    weights: NDArray[Any], each: list[NDArray[Any]], window: LagWindow, label: CellLabeler
+) -> xr.DataArray:
+    """All models' features one after another, on a "term" axis. They are reordered in place."""
+    n_lags = len(window.samples)
+    for own in each if n_lags > 1 else []:
+        for start in range(0, own.shape[1], 1024):
+            part = own[:, start : start + 1024]
+            part[...] = window.by_feature(part.copy()).reshape(part.shape)
+    shaped = weights.reshape(-1, n_lags, weights.shape[1])
+    array = label(shaped, {"term": np.arange(len(shaped)), "lag": window.labels})
+    if window.sfreq is not None:
+        array["lag"].attrs["units"] = "s"
+    return array
