@@ -45,8 +45,8 @@ void bind_encode(nb::module_& module) {
       .def_ro("count", &Lags::count);
   nb::class_<EncodeOptions>(module, "EncodeOptions")
       .def(nb::init<>())
-      .def("set_trials",
-           [](EncodeOptions& options, const IndexArray& codes) { options.trials = to_indices(codes); })
+      .def("set_trials", [](EncodeOptions& options,
+                            const IndexArray& codes) { options.trials = to_indices(codes); })
       .def_rw("models", &EncodeOptions::models)
       .def_rw("lags", &EncodeOptions::lags)
       .def_rw("folds", &EncodeOptions::folds)
@@ -77,12 +77,13 @@ void bind_encode(nb::module_& module) {
              nb::arg("predictions").noconvert(), nb::arg("weights").noconvert(),
              nb::arg("observed").noconvert().none(), nb::arg("n_threads"), nb::arg("describe"),
              nb::arg("progress").none());
-  module.def("predict_responses", [](const FeatureArray& features, const IndexArray& trials,
-                                     Lags lags, const Matrix& weights, const RowVector& intercepts) {
-    const FeatureView view = view_of(features);
-    const nb::gil_scoped_release unlock;
-    return predict_responses(view, to_indices(trials), lags, weights, intercepts);
-  });
+  module.def("predict_responses",
+             [](const FeatureArray& features, const IndexArray& trials, Lags lags,
+                const Matrix& weights, const RowVector& intercepts) {
+               const FeatureView view = view_of(features);
+               const nb::gil_scoped_release unlock;
+               return predict_responses(view, to_indices(trials), lags, weights, intercepts);
+             });
 }
 
 }  // namespace foldwise::python

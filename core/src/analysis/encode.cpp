@@ -216,8 +216,9 @@ EncodeResult run_encoding(const std::vector<FeatureSpace>& spaces, const Feature
     grids.push_back(make_grid(options, std::ssize(model)));
   }
   const bool tunes = std::ranges::max(grids, {}, &PenaltyGrid::size).size() > 1;
-  const NestedFolds folds = nest_folds(complete, options.trials, n_rows,
-                                       {options.folds, result.gap, tunes, options.tests, options.seed});
+  const NestedFolds folds =
+      nest_folds(complete, options.trials, n_rows,
+                 {options.folds, result.gap, tunes, options.tests, options.seed});
   const Index n_fits = std::ssize(folds.folds);
   result.fold_kind = folds.kind;
   result.fold_of_row.resize(n_rows);

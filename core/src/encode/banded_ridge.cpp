@@ -105,7 +105,9 @@ class Fitter {
 
  private:
   [[nodiscard]] bool is_final(Index fold) const { return fold + 1 == std::ssize(fits_.choices); }
-  [[nodiscard]] double alpha_of(Index choice) const { return problem_.grid.alphas[choice % n_alphas_]; }
+  [[nodiscard]] double alpha_of(Index choice) const {
+    return problem_.grid.alphas[choice % n_alphas_];
+  }
 
   /// Two folds that validate on each other's test rows train on the same ones, and share a job.
   std::vector<Job> tuning_jobs() {
@@ -161,7 +163,8 @@ class Fitter {
   void run_waves(const std::vector<Job>& jobs, double share) {
     for (auto first = jobs.begin(), end = first; first != jobs.end(); first = end) {
       // A wave has an even length, which keeps at least two cores busy.
-      for (double bytes = 0; end != jobs.end() && (bytes < kWaveBytes || (end - first) % kShortestWave != 0);) {
+      for (double bytes = 0;
+           end != jobs.end() && (bytes < kWaveBytes || (end - first) % kShortestWave != 0);) {
         bytes += bytes_of(*end++);
       }
       const std::span wave(first, end);
@@ -169,7 +172,8 @@ class Fitter {
       std::vector<Components> components(wave.size());
       parallel_for(std::ssize(wave), [&](Index k) {
         const Job& job = wave[k];
-        components[k] = decomposer_.decompose(job.train, problem_.grid.mixes.row(job.mix), job.checks);
+        components[k] =
+            decomposer_.decompose(job.train, problem_.grid.mixes.row(job.mix), job.checks);
         advance_progress(step);
       });
       bool single = is_single_;
@@ -208,7 +212,9 @@ class Fitter {
     });
   }
 
-  [[nodiscard]] Index width_of(Index tile) const { return std::min(width_, n_targets_ - tile * width_); }
+  [[nodiscard]] Index width_of(Index tile) const {
+    return std::min(width_, n_targets_ - tile * width_);
+  }
 
   template <class Value>
   [[nodiscard]] Inputs<Value> read(Index tile) const {
@@ -254,7 +260,8 @@ class Fitter {
         const auto& rotation = decomposer_.is_dual ? solver.outputs[check] : solver.rotation;
         auto b = product_of<Value>(rotation.leftCols(solver.gains.cols()), true,
                                    join(inputs, wave[k].checks[check]));
-        errors[k].emplace_back(solver.errors[check](z, std::move(b), solver.gains).template cast<double>());
+        errors[k].emplace_back(
+            solver.errors[check](z, std::move(b), solver.gains).template cast<double>());
       }
     });
     for (Index k = 0; k < std::ssize(wave); ++k) {
@@ -314,7 +321,8 @@ class Fitter {
     if (problem_.predicts_residuals) {
       z.bottomRows(z.rows() - solver.gains.cols()).setZero();
     }
-    write(fold, targets, product_of<Value>(decomposer_.is_dual ? solver.back : solver.rotation, false, z));
+    write(fold, targets,
+          product_of<Value>(decomposer_.is_dual ? solver.back : solver.rotation, false, z));
   }
 
   /// The predictions or the weights, in the input's units.
@@ -344,7 +352,8 @@ class Fitter {
     levels += row;
     for (Index column = 0; column < design.n_columns(); ++column) {
       const Index feature = column % design.n_features();
-      row = weights.row(column).template cast<double>().array() * units * design.scales(feature) + missing;
+      row = weights.row(column).template cast<double>().array() * units * design.scales(feature) +
+            missing;
       levels -= row * design.shifts(feature);
       write_row(fits_.weights, n_targets_, column, targets, row);
     }

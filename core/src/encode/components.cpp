@@ -25,8 +25,8 @@ Matrix symmetric_cross_product(const Matrix& a, const Matrix& b) {
   parallel_for(divide_up(a.cols(), kPanel), [&](Index panel) {
     const Index first = panel * kPanel;
     const Index count = std::min(kPanel, a.cols() - first);
-    general_product<double>(result.block(first, 0, count, first + count), a.middleCols(first, count),
-                            true, b.leftCols(first + count), false);
+    general_product<double>(result.block(first, 0, count, first + count),
+                            a.middleCols(first, count), true, b.leftCols(first + count), false);
   });
   mirror_lower(result);
   return result;
@@ -100,7 +100,8 @@ void Decomposer::choose_factors(Residuals& fit, const RowVector& squares, const 
   for (Index j = 0; j < left.size(); ++j) {
     if (left(j) > floors(j % width)) {
       const double variance = left(j) / real(count);
-      fit.factors(j) = 1 / (problem_.grid.standardize ? std::sqrt(variance) : design.scales(j % width));
+      fit.factors(j) =
+          1 / (problem_.grid.standardize ? std::sqrt(variance) : design.scales(j % width));
       totals(design.spaces[j % width]) += variance * fit.factors(j) * fit.factors(j);
     }
   }

@@ -75,8 +75,9 @@ Leveled::Leveled(FeatureView array, const Indices& rows, const std::string& name
         widest = widest.cwiseMax(values.row(i).cwiseAbs());
       }
     }
-    own = widest.unaryExpr(
-        [](double range) { return range > 0 ? std::ldexp(1, -std::max(std::ilogb(range), -120)) : 0; });
+    own = widest.unaryExpr([](double range) {
+      return range > 0 ? std::ldexp(1, -std::max(std::ilogb(range), -120)) : 0;
+    });
   });
 }
 
@@ -108,8 +109,8 @@ LaggedDesign::LaggedDesign(const std::vector<const Leveled*>& parts, const Indic
     spaces.insert(spaces.end(), levels.size(), space);
     shifts = side_by_side(shifts, levels);
     scales = side_by_side(scales, part.scales);
-    roundings = side_by_side(roundings, Features(part.view).precision() *
-                                            levels.cwiseAbs().cwiseProduct(part.scales));
+    roundings = side_by_side(
+        roundings, Features(part.view).precision() * levels.cwiseAbs().cwiseProduct(part.scales));
   }
   const Indices rows = index_range(parts[0]->view.n_rows);
   const Indices bounds = trial_bounds(trials, std::ssize(rows));
@@ -121,7 +122,8 @@ LaggedDesign::LaggedDesign(const std::vector<const Leveled*>& parts, const Indic
     const Index first = own[0] + trial * margin + lags.before();
     Index column = 0;
     for (const Leveled* part : parts) {
-      part->load<double>(own, 0, padded_.block(first, column, std::ssize(own), part->scales.size()));
+      part->load<double>(own, 0,
+                         padded_.block(first, column, std::ssize(own), part->scales.size()));
       column += part->scales.size();
     }
     for (const Index row : own) {
@@ -200,8 +202,8 @@ Matrix LaggedDesign::gram(const Indices& rows, const Matrix& extra) const {
   };
   Matrix sums;
   if (lags_.count == 1) {
-    sums = sum_over_bands<double>(rows, size, size,
-                                  [&](Rows band, Matrix& sum) { add_scatter(sum, load_all(band)); });
+    sums = sum_over_bands<double>(
+        rows, size, size, [&](Rows band, Matrix& sum) { add_scatter(sum, load_all(band)); });
   } else {
     const Matrix edges =
         sum_over_bands<double>(rows, width + extra.cols(), size, [&](Rows band, Matrix& sum) {
@@ -214,7 +216,8 @@ Matrix LaggedDesign::gram(const Indices& rows, const Matrix& extra) const {
     sums.leftCols(width) = edges.topRows(width).transpose();
     sums.bottomRows(extra.cols()) = edges.bottomRows(extra.cols());
     for (Index i = 0; i < change.rows(); ++i) {
-      sums.row(width + i).segment(width, i + 1) = sums.row(i).head(i + 1) + change.row(i).head(i + 1);
+      sums.row(width + i).segment(width, i + 1) =
+          sums.row(i).head(i + 1) + change.row(i).head(i + 1);
     }
   }
   mirror_lower(sums);

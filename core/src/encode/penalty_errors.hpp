@@ -20,14 +20,16 @@ class PenaltyErrors {
   PenaltyErrors() = default;
 
   /// `overlaps` is M, followed by the components without a penalty.
-  PenaltyErrors(const Vector& values, const Matrix& overlaps) : far_(values.size(), overlaps.cols()) {
+  PenaltyErrors(const Vector& values, const Matrix& overlaps)
+      : far_(values.size(), overlaps.cols()) {
     const double ratio = 1 + std::cbrt(std::numeric_limits<Value>::epsilon());
     const Index rank = values.size();
     const auto close_to = [&](Index i) {
       const auto is_below = [&](double value) { return value * ratio < values(i); };
       const auto is_within = [&](double value) { return value <= values(i) * ratio; };
-      return std::pair(std::partition_point(values.begin(), values.end(), is_below) - values.begin(),
-                       std::partition_point(values.begin(), values.end(), is_within) - values.begin());
+      return std::pair(
+          std::partition_point(values.begin(), values.end(), is_below) - values.begin(),
+          std::partition_point(values.begin(), values.end(), is_within) - values.begin());
     };
     RowVector row(overlaps.cols());
     for (Index i = 0; i < rank; ++i) {

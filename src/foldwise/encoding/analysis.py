@@ -230,7 +230,9 @@ def _sides(inputs: Inputs, backward: bool) -> tuple[dict[str, Samples], Samples]
         names = [name for space, own in spaces for name in _feature_names(space, own.layout)]
         values = np.hstack([own.values for _, own in spaces])
         return {"responses": responses}, Samples(values, Layout({"target": pd.Index(names)}))
-    renamed = {"feature": "target"} | {axis: f"target_{axis}" for axis in _OWN_AXES if axis != "feature"}
+    renamed = {"feature": "target"} | {
+        axis: f"target_{axis}" for axis in _OWN_AXES if axis != "feature"
+    }
     axes = {renamed.get(axis, axis): labels for axis, labels in responses.layout.axes.items()}
     return inputs.spaces, replace(responses, layout=replace(responses.layout, axes=axes))
 

@@ -69,7 +69,10 @@ class Encoder(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
-        checks = ({**_CHECKS, "ensure_min_samples": 2}, {"dtype": _CHECKS["dtype"], "ensure_2d": False})
+        checks = (
+            {**_CHECKS, "ensure_min_samples": 2},
+            {"dtype": _CHECKS["dtype"], "ensure_2d": False},
+        )
         features, given = validate_data(self, X, y, validate_separately=checks)
         targets = np.require(given, requirements="A").reshape(len(given), -1)
         spaces = self._split(np.require(features, requirements="A"))

@@ -124,7 +124,9 @@ def _read(source: Any, name: str, lagged: bool, mask: Any = None) -> Series:
         parts = [_read_one(part, lagged, mask) for part in source]
         if len({part.sfreq for part in parts}) > 1:
             raise InputError("The trials differ in their sampling rates.")
-        samples = stack([part.samples for part in parts], [f"trial {k + 1}" for k in range(len(parts))])
+        samples = stack(
+            [part.samples for part in parts], [f"trial {k + 1}" for k in range(len(parts))]
+        )
     except InputError as error:
         raise InputError(f"In {name}: {error}") from error
     lengths = [n for part in parts for n in part.lengths or [len(part.samples.values)]]
@@ -189,7 +191,9 @@ def _common_lengths(series: dict[str, Series]) -> list[int] | None:
     first, lengths = next(iter(known.items()), ("", []))
     for name, own in known.items():
         if len(own) != len(lengths):
-            raise InputError(f"There are {len(lengths)} trials of {first}, but {len(own)} of {name}.")
+            raise InputError(
+                f"There are {len(lengths)} trials of {first}, but {len(own)} of {name}."
+            )
         if own != lengths:
             k = int(np.argmax(np.not_equal(own, lengths)))
             raise InputError(

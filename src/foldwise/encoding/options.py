@@ -66,7 +66,9 @@ def read_models(names: list[str], joint: Any) -> dict[str, list[str]]:
     requests = [names] if joint is True else [] if joint in (None, False) else as_list(joint)
     for request in requests:
         spaces = request.split("+") if isinstance(request, str) else as_list(request)
-        spaces = list(dict.fromkeys(choose("Each space of joint", s, {n: n for n in names}) for s in spaces))
+        spaces = list(
+            dict.fromkeys(choose("Each space of joint", s, {n: n for n in names}) for s in spaces)
+        )
         if len(spaces) < 2:
             raise InputError(
                 "A joint model needs two feature spaces or more. Use joint=True for all of "

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -131,7 +131,10 @@ class EncodingResult(Result):
                 rows[model] = (np.nan, np.nan, "")
                 continue
             place = np.unravel_index(np.nanargmax(values), values.shape)
-            best = (wording.place(axis, own[axis].to_numpy()[k]) for axis, k in zip(own.dims, place, strict=True))
+            best = (
+                wording.place(axis, own[axis].to_numpy()[k])
+                for axis, k in zip(own.dims, place, strict=True)
+            )
             rows[model] = (float(np.nanmean(values)), float(np.nanmax(values)), ", ".join(best))
         frame = pd.DataFrame.from_dict(rows, "index", columns=["mean", "best", "best_at"])
         return frame.rename_axis("model")

@@ -53,6 +53,9 @@ def _methods(settings: Settings) -> dict[str, str]:
         ),
         "Folds": clauses(
             fold_scheme(settings),
-            (settings["folds"] in ("contiguous", "custom") and settings["gap"], "a gap of {} samples"),
+            (
+                settings["folds"] in ("contiguous", "custom") and settings["gap"],
+                "a gap of {} samples",
+            ),
         ),
     }

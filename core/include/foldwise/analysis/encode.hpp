@@ -37,8 +37,8 @@ struct EncodeOptions {
 /// Where the large results go. Rows that are never tested are not written.
 struct EncodeOutputs {
   std::vector<TargetArray> predictions;  ///< for each model, a row for each sample
-  std::vector<TargetArray> weights;      ///< for each model, a row for each lag and feature; optional
-  TargetArray observed;                  ///< with confounds: what they leave of the responses
+  std::vector<TargetArray> weights;  ///< for each model, a row for each lag and feature; optional
+  TargetArray observed;              ///< with confounds: what they leave of the responses
 };
 
 /// Scores are folds × targets, and NaN where a target or its prediction is constant.

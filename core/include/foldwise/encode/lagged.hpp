@@ -86,7 +86,8 @@ inline Rows band_of(Rows rows, Index band) {
 template <class Value, class Add>
 MatrixOf<Value> sum_over_bands(Rows rows, Index height, Index width, const Add& add) {
   const Index n_bands = divide_up(std::ssize(rows), kRowBand);
-  const Index n_parts = std::clamp<Index>(std::min(n_bands / 16, (1 << 22) / height / width), 1, 16);
+  const Index n_parts =
+      std::clamp<Index>(std::min(n_bands / 16, (1 << 22) / height / width), 1, 16);
   std::vector<MatrixOf<Value>> sums(n_parts);
   parallel_for(n_parts, [&](Index part) {
     sums[part].setZero(height, width);
