@@ -73,7 +73,7 @@ def draw_study(scenario: Scenario, rng: np.random.Generator, effect: float) -> d
 
 
 def _run_study(name: str, n_permutations: int, has_effect: bool, index: int) -> list[bool]:
-    """For each correction: whether any cell is significant or, given an effect, any in its place."""
+    """For each correction: whether a cell is significant; given an effect, one in its place."""
     rng = np.random.default_rng([zlib.crc32(name.encode()), has_effect, index])
     study = draw_study(SCENARIOS[name], rng, 0.5 * has_effect)
     found = []

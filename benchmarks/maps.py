@@ -4,6 +4,7 @@ python benchmarks/maps.py [WORD ...]    # only the rows whose name has one of th
 """
 
 import itertools
+import os
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -189,5 +190,6 @@ def races() -> Iterator[Callable[[], Race]]:
 
 
 if __name__ == "__main__":
+    os.environ["MNE_LOGGING_LEVEL"] = "error"  # for the workers
     mne.set_log_level("error")
     print_table(races(), sys.argv[1:])

@@ -75,19 +75,23 @@ class Patch {
   void run_squad(Index first, const std::function<void(Index, Index, const Matrix&)>& take) {
     const Plan& plan = job_.plan;
     const Index count = std::min(Squad::capacity(round_), places_.size() - first);
-    const double share = real(count) / real(std::ssize(plan.neighborhoods)) /
-                         real(std::ssize(round_.folds) * (plan.relabelings.count + 1));
+    const double share =
+        real(count) / real(std::ssize(plan.neighborhoods)) / real(plan.relabelings.count + 1);
     Squad squad(job_, round_, std::span(plan.neighborhoods).subspan(places_.first + first, count));
-    for (Index fold = 0; fold < std::ssize(round_.folds); ++fold) {
-      squad.predict(round_.folds[fold], [&](Index batch, const Prediction& prediction) {
-        for (Index lane = 0; is_observed(batch) && !prediction.settings.empty() && lane < count;
-             ++lane) {
-          result_.settings(fold, offset_ + first + lane) = real(prediction.settings[lane]);
-        }
-        take(fold, batch, prediction.values);
-        advance_progress(share * real(round_.batches[batch].relabelings.size()));
-      });
+    Index fold = 0;
+    const std::function<void(Index, const Prediction&)> take_batch =
+        [&](Index batch, const Prediction& prediction) {
+          for (Index lane = 0; is_observed(batch) && !prediction.settings.empty() && lane < count;
+               ++lane) {
+            result_.settings(fold, offset_ + first + lane) = real(prediction.settings[lane]);
+          }
+          take(fold, batch, prediction.values);
+        };
+    for (; fold < std::ssize(round_.folds); ++fold) {
+      squad.predict(round_.folds[fold], take_batch);
     }
+    advance_progress(
+        share * real(round_.batches.back().relabelings.end - round_.batches[0].relabelings.first));
     if (round_.whole) {
       std::ranges::move(squad.fit(), result_.wholes.begin() + offset_ + first);
     }

@@ -55,7 +55,8 @@ TunedPipeline Squad::pipeline_of(Index lane, const MapFold& fold) {
           transfers ? &fold.transfer : nullptr};
 }
 
-void Squad::predict(const MapFold& fold, const std::function<void(Index, Prediction)>& take) {
+void Squad::predict(const MapFold& fold,
+                    const std::function<void(Index, const Prediction&)>& take) {
   const Index width = capacity(round_);
   const Yield wanted = yield(job_);
   const bool tunes = job_.model.traits().n_settings > 1;
@@ -66,7 +67,7 @@ void Squad::predict(const MapFold& fold, const std::function<void(Index, Predict
   if (bundle_) {
     together.emplace(job_, *bundle_, fold);
   }
-  std::vector<std::optional<TunedPipeline>> alone(neighborhoods_.size());
+  std::vector<std::optional<TunedPipeline>> alone;
   for (Index batch = 0; batch < std::ssize(round_.batches); ++batch) {
     checkpoint();
     const Targets& targets = round_.batches[batch].targets;
@@ -82,6 +83,7 @@ void Squad::predict(const MapFold& fold, const std::function<void(Index, Predict
       if (is_empty(lane)) {
         place_columns(all.values, Matrix::Zero(n_rows, n_columns), {width, 1}, lane, 1);
       } else if (!together || has_failed(all.values, lane, width)) {
+        alone.resize(neighborhoods_.size());
         if (!alone[lane]) {
           alone[lane].emplace(pipeline_of(lane, fold));
         }
@@ -93,7 +95,7 @@ void Squad::predict(const MapFold& fold, const std::function<void(Index, Predict
         }
       }
     }
-    take(batch, std::move(all));
+    take(batch, all);
   }
 }
 

@@ -19,7 +19,7 @@ class Squad {
   /// Calls take(batch, prediction) for each batch. Each column of `TunedPipeline` becomes
   /// `capacity` columns, which are zero where there is no neighbourhood or it is empty. Settings
   /// are left out unless they are tuned.
-  void predict(const MapFold& fold, const std::function<void(Index, Prediction)>& take);
+  void predict(const MapFold& fold, const std::function<void(Index, const Prediction&)>& take);
 
   /// Each neighbourhood's model of all rows.
   std::vector<FittedModel> fit();

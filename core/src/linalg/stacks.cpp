@@ -40,7 +40,6 @@ void multiply(StackProduct product) {
     product.right.data += kDepth * product.right.row_step;
     const Stack<double> sums = product.result;
     product.start = {sums.data, sums.n_rows, sums.n_columns, sums.row_step, sums.column_step};
-    product.less = product.more = nullptr;
   }
 }
 
@@ -90,7 +89,7 @@ Matrix shared_cross_product(MatrixView y, MatrixView a) {
   return result_of({.left = transposed(shared(y)), .right = stack(a), .shared = Shared::left});
 }
 
-StackCholesky::StackCholesky(MatrixView symmetric, const RowVector& scales, const RowVector& shifts,
+StackCholesky::StackCholesky(MatrixView symmetric, const Pack& scales, const Pack& shifts,
                              const Eigen::Ref<const RowVector>& diagonal)
     : lower_(symmetric.rows(), symmetric.cols()) {
   kernels().factor_stack(stack(symmetric), scales.data(), shifts.data(), diagonal.data(),

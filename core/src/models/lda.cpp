@@ -148,9 +148,9 @@ class BundledLda final : public PreparedBundle {
  public:
   BundledLda(const BundleFold& fold, const std::vector<double>& shrinkages, Index setting)
       : n_train_(real(fold.n_train())), kept_(n_lanes()) {
-    const RowVector fourth_powers = shrinkages.empty() ? fold.fourth_powers() : RowVector();
-    const RowVector squared_norms = shrinkages.empty() ? fold.squared_norms() : RowVector();
-    RowVector ridges(n_lanes());
+    const Pack fourth_powers = shrinkages.empty() ? fold.fourth_powers() : Pack();
+    const Pack squared_norms = shrinkages.empty() ? fold.squared_norms() : Pack();
+    Pack ridges(n_lanes());
     for (Index lane = 0; lane < ridges.size(); ++lane) {
       const double trace = fold.trace(lane);
       const double n_varying = std::max(fold.n_varying(lane), 1.0);
@@ -214,7 +214,7 @@ class BundledLda final : public PreparedBundle {
   }
 
   double n_train_;
-  RowVector kept_;
+  Pack kept_;
   std::optional<StackCholesky> system_;
 };
 

@@ -87,17 +87,16 @@ class PreparedRidge final : public PreparedLinear {
 class BundledRidge final : public PreparedBundle {
  public:
   BundledRidge(const BundleFold& fold, const std::vector<double>& alphas, Index setting)
-      : system_(fold.system(RowVector::Ones(n_lanes()), penalties(fold, alphas, setting))) {}
+      : system_(fold.system(Pack::Ones(n_lanes()), penalties(fold, alphas, setting))) {}
 
   [[nodiscard]] LinearSolution solve(const TargetMoments& train) const override {
     return {system_.solve(train.sums), repeat_columns(train.means, n_lanes())};
   }
 
  private:
-  static RowVector penalties(const BundleFold& fold, const std::vector<double>& alphas,
-                             Index setting) {
+  static Pack penalties(const BundleFold& fold, const std::vector<double>& alphas, Index setting) {
     static const std::vector<double> kRelative = relative_penalties();
-    RowVector penalties(n_lanes());
+    Pack penalties(n_lanes());
     for (Index lane = 0; lane < penalties.size(); ++lane) {
       penalties(lane) = alphas.empty() ? kRelative[setting] * mean_eigenvalue(fold.trace(lane),
                                                                               fold.n_varying(lane),

@@ -21,7 +21,8 @@ Bundle::Bundle(const Features& features, const BundleDesign& design,
   const Index width = n_lanes();
   const Indices& largest = *std::ranges::max_element(neighborhoods, {}, &Indices::size);
   // Rows whose length is a multiple of a high power of two compete for a few sets of the cache.
-  const Index size = std::max<Index>(std::ssize(largest) + (largest.size() % 8 == 0 ? 1 : 0), 2);
+  Index size = divide_up(std::ssize(largest), kBlock) * kBlock;
+  size += size % 16 == 0 ? kBlock : 0;
   Indices columns(size * width, largest[0]);
   Indices filling;
   for (Index lane = 0; lane < width; ++lane) {
@@ -41,51 +42,42 @@ Bundle::Bundle(const Features& features, const BundleDesign& design,
 
 void Bundle::add_parts(const Features& features, Columns columns, const Indices& filling) {
   const Indices& bounds = design_.bounds();
-  const Index size = shift_.size() / n_lanes();
+  const Index width = n_lanes();
+  const Index size = shift_.size() / width;
   values_ = allocate(bounds.back(), shift_.size());
-  scatters_ = allocate((std::ssize(bounds) - 1) * size, shift_.size());
-  sums_.resize(std::ssize(bounds) - 1, shift_.size());
-  scatters_.topRows(size).setZero();
-  sums_.row(0).setZero();
   features.load(design_.rows(), columns, shift_, values_);
   for (const Index column : filling) {
     values_.col(column).setZero();
   }
-  for (Index part = 1; part + 1 < std::ssize(bounds); ++part) {
-    const MatrixView rows = values_.middleRows(bounds[part], bounds[part + 1] - bounds[part]);
-    multiply({.left = transposed(stack(rows)),
-              .right = stack(rows),
-              .start = part > 1 ? stack(scatter_before(part)) : Stack<const double>{},
-              .result = stack(scatters_.middleRows(part * size, size)),
-              .lower = true});
+  scatters_ = allocate(std::ssize(bounds) - 1, (size + kBlock) * size / 2 * width);
+  scatters_.row(0).setZero();
+  sums_ = squares_ = Matrix::Zero(scatters_.rows(), shift_.size());
+  for (Index part = 1; part < scatters_.rows(); ++part) {
     sums_.row(part) = sums_.row(part - 1);
-    kernels().add_column_sums(tile(rows), &sums_(part, 0));
+    squares_.row(part) = squares_.row(part - 1);
+    // In bands that stay in the cache.
+    const Index n_bands = divide_up(bounds[part + 1] - bounds[part], 40);
+    for (Index band = 0, first = bounds[part]; band < n_bands; ++band) {
+      const MatrixView rows =
+          values_.middleRows(first, (bounds[part + 1] - first) / (n_bands - band));
+      kernels().add_packed_scatter(stack(rows), &scatters_(band == 0 ? part - 1 : part, 0),
+                                   &scatters_(part, 0));
+      kernels().add_column_sums(tile(rows), &sums_(part, 0));
+      kernels().add_column_dots(tile(rows), tile(rows), &squares_(part, 0));
+      first += rows.rows();
+    }
   }
-}
-
-MatrixView Bundle::scatter_before(Index part) const {
-  const Index size = shift_.size() / n_lanes();
-  return scatters_.middleRows(std::max<Index>(part - 1, 0) * size, size);
 }
 
 void Bundle::learn(double precision, bool standardize) {
   constexpr double kLeastShare = 1e-5;
   const std::vector<BundleSplit>& splits = design_.splits();
-  const Index width = n_lanes();
-  // For each part, the sums of squares of the rows before it. Then the least that can be trusted.
-  Matrix squares(sums_.rows(), sums_.cols());
-  for (Index part = 0; part < squares.rows(); ++part) {
-    const MatrixView scatter = scatter_before(part + 1);
-    for (Index j = 0; j < scatter.rows(); ++j) {
-      squares.row(part).segment(j * width, width) = scatter.row(j).segment(j * width, width);
-    }
-  }
-  const Index last = squares.rows() - 1;
+  const Index last = sums_.rows() - 1;
   // Well above this, a residual cannot be the rounding error of the input.
   const double rounding = 16 * precision * precision * real(values_.rows());
   const RowVector floors =
-      (squares.row(last).array() > 0)
-          .select(kLeastShare * squares.row(last) + rounding * shift_.cwiseAbs2(), 0);
+      (squares_.row(last).array() > 0)
+          .select(kLeastShare * squares_.row(last) + rounding * shift_.cwiseAbs2(), 0);
 
   const Matrix slopes = shared_cross_product(design_.slopes(), values_);
   coefficients_.resize(slopes.rows() + std::ssize(splits), values_.cols());
@@ -96,7 +88,7 @@ void Bundle::learn(double precision, bool standardize) {
     const Index before = std::max<Index>(split.part - 1, 0);
     auto own = coefficients_.middleRows(split.first_term, split.basis.cols());
     own.row(0) = sums_.row(last) - sums_.row(split.part) + sums_.row(before);
-    left = squares.row(last) - squares.row(split.part) + squares.row(before);
+    left = squares_.row(last) - squares_.row(split.part) + squares_.row(before);
     for (const Index row : split.loose) {
       own.row(0) -= values_.row(row);
       left -= values_.row(row).cwiseAbs2();
@@ -122,24 +114,25 @@ Bundle::Learned Bundle::learned(Index split) const {
 /// All splits take each band of rows while it is in the first-level cache.
 Matrix Bundle::all_fourth_powers() const {
   const std::vector<BundleSplit>& splits = design_.splits();
-  Matrix scaled(coefficients_.rows(), coefficients_.cols());
+  Matrix scaled = coefficients_;
   for (Index k = 0; k < std::ssize(splits); ++k) {
-    const Learned own = learned(k);
-    for (Index term = 0; term < own.coefficients.rows(); ++term) {
-      scaled.row(splits[k].first_term + term) =
-          (term == 0 ? splits[k].level : 1) * own.coefficients.row(term).cwiseProduct(own.factors);
-    }
+    const Index first = splits[k].first_term;
+    scaled.row(first) *= splits[k].level;
+    kernels().scale_columns(tile(scaled.middleRows(first, splits[k].basis.cols())),
+                            &scalings_(kScalingRows * k + kFactors, 0));
   }
+  const Kernels& simd = kernels();
   Matrix sums = Matrix::Zero(std::ssize(splits), n_lanes());
   const Index band =
       kFourthPowerRows * std::max<Index>(2700 / kFourthPowerRows / values_.cols(), 1);
   for (Index first = 0; first < values_.rows(); first += band) {
     const Index count = std::min(band, values_.rows() - first);
+    const Tile<const double> rows = tile(values_.middleRows(first, count));
     for (Index k = 0; k < std::ssize(splits); ++k) {
       const Matrix& basis = splits[k].basis;
-      kernels().add_fourth_powers(
-          tile(values_.middleRows(first, count)), tile(basis.middleRows(first, count)),
-          tile(std::as_const(scaled).middleRows(splits[k].first_term, basis.cols())),
+      simd.add_fourth_powers(
+          rows, {&basis(first, 0), count, basis.cols(), basis.cols()},
+          {&scaled(splits[k].first_term, 0), basis.cols(), scaled.cols(), scaled.cols()},
           &scalings_(kScalingRows * k + kFactors, 0), &sums(k, 0));
     }
   }
@@ -147,11 +140,20 @@ Matrix Bundle::all_fourth_powers() const {
 }
 
 Matrix Bundle::total_sums(const Matrix& columns) const {
-  Matrix sums(values_.cols() / n_lanes(), columns.cols() * n_lanes());
-  multiply({.left = transposed(stack(values_)),
-            .right = shared(columns),
-            .result = stack(sums),
-            .shared = Shared::right});
+  constexpr Index kFewColumns = 8;
+  const Index size = values_.cols() / n_lanes();
+  const Indices bounds =
+      columns.cols() <= kFewColumns ? design_.bounds() : Indices{0, values_.rows()};
+  Matrix sums((std::ssize(bounds) - 1) * size, columns.cols() * n_lanes());
+  for (Index part = 0; part + 1 < std::ssize(bounds); ++part) {
+    const Index count = bounds[part + 1] - bounds[part];
+    multiply({.left = transposed(stack(values_.middleRows(bounds[part], count))),
+              .right = shared(columns.middleRows(bounds[part], count)),
+              .start = part > 0 ? stack(std::as_const(sums).middleRows((part - 1) * size, size))
+                                : Stack<const double>{},
+              .result = stack(sums.middleRows(part * size, size)),
+              .shared = Shared::right});
+  }
   return sums;
 }
 
@@ -170,14 +172,10 @@ BundleFold::BundleFold(const Bundle& bundle, Index split)
   }
   std::copy_n(learned_.coefficients.data(), learned_.coefficients.size(),
               removed_.row(std::ssize(split_.loose)).data());
-  multiply({.left = transposed(stack(std::as_const(removed_))),
-            .right = stack(std::as_const(removed_)),
-            .start = stack(bundle.scatter_before(bundle.sums_.rows())),
-            .less = bundle.scatter_before(split_.part + 1).data(),
-            .more = bundle.scatter_before(split_.part).data(),
-            .result = stack(scatter_),
-            .subtracts = true,
-            .lower = true});
+  const Matrix& scatters = bundle.scatters_;
+  kernels().unpack_scatter(&scatters(scatters.rows() - 1, 0), &scatters(split_.part, 0),
+                           &scatters(std::max<Index>(split_.part - 1, 0), 0),
+                           stack(std::as_const(removed_)), stack(scatter_));
 }
 
 MatrixView BundleFold::part_rows() const {
@@ -186,22 +184,23 @@ MatrixView BundleFold::part_rows() const {
                                     bounds[split_.part + 1] - bounds[split_.part]);
 }
 
-RowVector BundleFold::squared_norms() const {
-  RowVector norms(n_lanes());
+Pack BundleFold::squared_norms() const {
+  Pack norms(n_lanes());
   kernels().scaled_norm(stack(scatter_), learned_.factors.data(), norms.data());
   return norms;
 }
 
-RowVector BundleFold::fourth_powers() const {
+Pack BundleFold::fourth_powers() const {
   return bundle_.fourth_powers_.get([&] { return bundle_.all_fourth_powers(); }).row(number_);
 }
 
-StackCholesky BundleFold::system(const RowVector& scales, const RowVector& penalties) const {
+StackCholesky BundleFold::system(const Pack& scales, const Pack& penalties) const {
   return {scatter_, scales, penalties, learned_.variances};
 }
 
 Matrix BundleFold::sums(const Matrix& total, const Matrix& held) const {
-  Matrix sums(total.rows(), total.cols());
+  const Index size = scatter_.rows();
+  Matrix sums(size, total.cols());
   const auto take_off = [&](const Matrix& start, const MatrixView& columns,
                             const MatrixView& rows) {
     multiply({.left = transposed(stack(rows)),
@@ -211,7 +210,15 @@ Matrix BundleFold::sums(const Matrix& total, const Matrix& held) const {
               .shared = Shared::right,
               .subtracts = true});
   };
-  take_off(total, held.topRows(held.rows() - removed_.rows()), part_rows());
+  if (total.rows() == size) {
+    take_off(total, held.topRows(held.rows() - removed_.rows()), part_rows());
+  } else {
+    const auto after = [&](Index part) {
+      return RowVector::Map(&total(part * size, 0), sums.size());
+    };
+    RowVector::Map(sums.data(), sums.size()) = after(total.rows() / size - 1) - after(split_.part) +
+                                               after(std::max<Index>(split_.part - 1, 0));
+  }
   take_off(sums, held.bottomRows(removed_.rows()), removed_);
   return sums;
 }

@@ -19,7 +19,7 @@ struct Case {
 };
 
 /// Features with offsets, units and an effect. Feature 3 is constant, 5 has a gross outlier, 8
-/// varies in one row only, and 10 equals 11.
+/// varies in one row only, and 16 equals 17.
 Matrix awkward_features(const Study& study) {
   Matrix values = noise(kRows, 150) + study.targets * noise(1, 150, 1) / 3 +
                   noise(kRows, 1, 2) * noise(1, 150, 3);
@@ -28,7 +28,7 @@ Matrix awkward_features(const Study& study) {
   values(7, 5) = 1e9;
   values.col(8).setConstant(0.1);
   values(20, 8) = 1;
-  values.col(10) = values.col(11);
+  values.col(16) = values.col(17);
   return values;
 }
 

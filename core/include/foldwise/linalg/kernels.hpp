@@ -25,20 +25,24 @@ struct Stack {
   std::ptrdiff_t column_step = 0;
 };
 
+/// Stacks are worked on in blocks of this many packs each way. A packed triangle has the blocks on
+/// and below the diagonal of a stack whose size is a multiple of this, one after the other, row by
+/// row.
+inline constexpr std::ptrdiff_t kBlock = 3;
+
 /// Which side of a product is an ordinary matrix, whose entries serve all lanes.
 enum class Shared : unsigned char { neither, left, right };
 
-/// result = start − less + more ± left·right. Only `left` may be transposed.
+/// result = start ± left·right. Only `left` may be transposed.
 struct StackProduct {
   Stack<const double> left{};
   Stack<const double> right{};
-  Stack<const double> start{};   ///< zero without data
-  const double* less = nullptr;  ///< both or neither, and only to subtract; laid out as `start`
-  const double* more = nullptr;
+  Stack<const double> start{};  ///< zero without data
   Stack<double> result{};
   Shared shared = Shared::neither;
   bool subtracts = false;
-  bool lower = false;  ///< only that triangle, and a few entries above the diagonal
+  bool lower =
+      false;  ///< with a shared left side: only that triangle is needed, of the lanes side by side
 };
 
 /// Some rows and columns of an array with any strides.
@@ -123,6 +127,13 @@ struct Kernels {
   SvmPartner (*svm_partner)(const SvmState& state, std::ptrdiff_t index, const double* row);
 
   void (*multiply_stacks)(const StackProduct& product);
+
+  /// result = start + rowsᵀ·rows, as packed triangles.
+  void (*add_packed_scatter)(Stack<const double> rows, const double* start, double* result);
+
+  /// The lower triangle of result = total − less + more − rowsᵀ·rows, from packed triangles.
+  void (*unpack_scatter)(const double* total, const double* less, const double* more,
+                         Stack<const double> rows, Stack<double> result);
 
   /// See `StackCholesky`.
   void (*factor_stack)(Stack<const double> matrix, const double* scales, const double* shifts,

@@ -11,6 +11,9 @@ namespace foldwise {
 
 Index n_lanes();
 
+/// One value for each lane.
+using Pack = Eigen::Matrix<double, 1, Eigen::Dynamic, Eigen::RowMajor, 1, 8>;
+
 /// The matrix in one lane.
 Matrix lane_of(MatrixView stack, Index lane);
 
@@ -44,7 +47,7 @@ Matrix shared_cross_product(MatrixView y, MatrixView a);
 /// whose pivots lose more than six digits gives NaN.
 class StackCholesky {
  public:
-  StackCholesky(MatrixView symmetric, const RowVector& scales, const RowVector& shifts,
+  StackCholesky(MatrixView symmetric, const Pack& scales, const Pack& shifts,
                 const Eigen::Ref<const RowVector>& diagonal);
 
   /// (L·Lᵀ)⁻¹·B

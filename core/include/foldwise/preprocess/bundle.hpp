@@ -19,7 +19,8 @@ class Bundle {
   Bundle(const Features& features, const BundleDesign& design,
          std::span<const Indices> neighborhoods, bool standardize);
 
-  /// Xᵀ·columns over all rows, for `BundleDesign::summed_columns`.
+  /// Xᵀ·columns over all rows, for `BundleDesign::summed_columns`. If those are few, the same over
+  /// the rows before each part comes first.
   [[nodiscard]] Matrix total_sums(const Matrix& columns) const;
 
  private:
@@ -36,14 +37,15 @@ class Bundle {
   void add_parts(const Features& features, Columns columns, const Indices& filling);
   void learn(double precision, bool standardize);
   [[nodiscard]] Learned learned(Index split) const;
-  [[nodiscard]] MatrixView scatter_before(Index part) const;
   [[nodiscard]] Matrix all_fourth_powers() const;
 
   const BundleDesign& design_;
   RowVector shift_;
-  Matrix values_;    ///< less the shift
-  Matrix scatters_;  ///< of the rows before each part, and at last of all
-  Matrix sums_;      ///< the same for the rows' sums
+  Matrix values_;  ///< less the shift
+  /// A row for each part, over its rows and all before: packed scatters, sums, and sums of squares.
+  Matrix scatters_;
+  Matrix sums_;
+  Matrix squares_;
   Matrix coefficients_;
   Matrix scalings_;
   Lazy<Matrix> fourth_powers_;
@@ -63,11 +65,11 @@ class BundleFold {
   /// For each lane: tr(ZᵀZ), the number of features that vary, ‖ZᵀZ‖², and Σ_i ‖z_i‖⁴.
   [[nodiscard]] double trace(Index lane) const { return learned_.totals(lane); }
   [[nodiscard]] double n_varying(Index lane) const { return learned_.totals(n_lanes() + lane); }
-  [[nodiscard]] RowVector squared_norms() const;
-  [[nodiscard]] RowVector fourth_powers() const;
+  [[nodiscard]] Pack squared_norms() const;
+  [[nodiscard]] Pack fourth_powers() const;
 
   /// scale · ZᵀZ + penalty · I, in the units of R: it takes Rᵀy to the weights of R.
-  [[nodiscard]] StackCholesky system(const RowVector& scales, const RowVector& penalties) const;
+  [[nodiscard]] StackCholesky system(const Pack& scales, const Pack& penalties) const;
 
   /// Rᵀ·columns, from `Bundle::total_sums` and `BundleDesign::held_columns`.
   [[nodiscard]] Matrix sums(const Matrix& total, const Matrix& held) const;

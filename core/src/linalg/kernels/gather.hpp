@@ -5,45 +5,67 @@
 namespace foldwise {
 namespace {
 
+constexpr Size kGatheredRows = 20;
+
+/// Where a band's rows start, and those of the next band.
+struct RowOffsets {
+  Size count;
+  Size own[kGatheredRows];
+  Size ahead[kGatheredRows];
+};
+
+/// Two packs of doubles are one of floats, and a whole line of the cache.
+constexpr Size kGatheredColumns = 2 * kLanes;
+using TwoLanes = double __attribute__((vector_size(2 * sizeof(Lanes))));
+
 template <class Value>
-Lanes gather_pack(const Value* const (&starts)[kLanes], Size offset) {
-  using Values [[gnu::vector_size(kLanes * sizeof(Value))]] = Value;
-  Values values;
-  for (Size lane = 0; lane < kLanes; ++lane) {
-    values[lane] = starts[lane][offset];
+void gather_strip(const Gathered<Value>& from, const RowOffsets& rows, Size first,
+                  const double* shift, Tile<double> out) {
+  using Values [[gnu::vector_size(kGatheredColumns * sizeof(Value))]] = Value;
+  const Value* starts[kGatheredColumns];
+  for (Size j = 0; j < kGatheredColumns; ++j) {
+    starts[j] = from.data + from.columns[first + j] * from.column_stride;
   }
-  return __builtin_convertvector(values, Lanes);
+  const Lanes levels[] = {load<Lanes>(shift + first), load<Lanes>(shift + first + kLanes)};
+  for (Size i = 0; i < rows.count; ++i) {
+    __builtin_prefetch(starts[i % kGatheredColumns] + rows.ahead[i], 0, 2);
+    Values values{};
+    for (Size j = 0; j < kGatheredColumns; ++j) {
+      values[j] = starts[j][rows.own[i]];
+    }
+    const TwoLanes exact = __builtin_convertvector(values, TwoLanes);
+    for (Size half = 0; half < 2; ++half) {
+      Lanes pack{};
+      for (Size lane = 0; lane < kLanes; ++lane) {
+        pack[lane] = exact[half * kLanes + lane];
+      }
+      store(out.data + i * out.stride + first + half * kLanes, pack - levels[half]);
+    }
+  }
 }
 
-/// Goes down a band of rows for each pack of columns, which suits either order of the input.
+/// Goes down a band of rows for each few columns, which suits either order of the input.
 template <class Value>
-void gather_values(Gathered<Value> from, const double* shift, Tile<double> out) {
-  constexpr Size kBand = 20;
-  Size offsets[kBand];
-  Size ahead[kBand];
-  for (Size first = 0; first < out.n_rows; first += kBand) {
-    const Size count = smaller(kBand, out.n_rows - first);
-    for (Size i = 0; i < count; ++i) {
-      offsets[i] = from.rows[first + i] * from.row_stride;
-      ahead[i] = from.rows[smaller(first + kBand + i, out.n_rows - 1)] * from.row_stride;
+void gather_values(Gathered<Value> values, const double* shift, Tile<double> out) {
+  RowOffsets rows{};
+  for (Size first = 0; first < out.n_rows; first += kGatheredRows) {
+    rows.count = smaller(kGatheredRows, out.n_rows - first);
+    for (Size i = 0; i < rows.count; ++i) {
+      rows.own[i] = values.rows[first + i] * values.row_stride;
+      rows.ahead[i] =
+          values.rows[smaller(first + kGatheredRows + i, out.n_rows - 1)] * values.row_stride;
     }
-    double* const band = out.data + first * out.stride;
-    Size j = 0;
-    for (; j + kLanes <= out.n_columns; j += kLanes) {
-      const Value* starts[kLanes];
-      for (Size lane = 0; lane < kLanes; ++lane) {
-        starts[lane] = from.data + from.columns[j + lane] * from.column_stride;
+    const Tile<double> band = from(out, first, 0);
+    if (out.n_columns >= kGatheredColumns) {
+      for (Size j = 0; j < out.n_columns; j += kGatheredColumns) {
+        gather_strip(values, rows, smaller(j, out.n_columns - kGatheredColumns), shift, band);
       }
-      const auto level = load<Lanes>(shift + j);
-      for (Size i = 0; i < count; ++i) {
-        __builtin_prefetch(starts[i % kLanes] + ahead[i], 0, 2);
-        store(band + i * out.stride + j, gather_pack(starts, offsets[i]) - level);
-      }
+      continue;
     }
-    for (; j < out.n_columns; ++j) {
-      for (Size i = 0; i < count; ++i) {
-        band[i * out.stride + j] =
-            from.data[from.columns[j] * from.column_stride + offsets[i]] - shift[j];
+    for (Size j = 0; j < out.n_columns; ++j) {
+      const Value* const start = values.data + values.columns[j] * values.column_stride;
+      for (Size i = 0; i < rows.count; ++i) {
+        band.data[i * band.stride + j] = start[rows.own[i]] - shift[j];
       }
     }
   }

@@ -81,11 +81,11 @@ Pack smaller(Pack a, Pack b) {
   return a < b ? a : b;
 }
 
-[[gnu::always_inline]] inline Lanes inverse_root(Lanes values) {
+[[gnu::always_inline]] inline Lanes root(Lanes values) {
   for (Size lane = 0; lane < kLanes; ++lane) {
     values[lane] = __builtin_sqrt(values[lane]);
   }
-  return 1 / values;
+  return values;
 }
 
 }  // namespace

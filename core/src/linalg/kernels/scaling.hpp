@@ -17,7 +17,7 @@ void choose_scaling(const double* squares, const double* floors, double n_rows, 
     const Lanes trusted = n_rows > 0 ? left * share : ones;
     const Lanes variance =
         floor > 0 ? (left > floor ? trusted : broadcast<Lanes>(kUndefined)) : ones;
-    const Lanes factor = floor > 0 ? inverse_root(variance) : Lanes{};
+    const Lanes factor = floor > 0 ? 1 / root(variance) : Lanes{};
     store(out.data + j, variance);
     store(out.data + out.stride + j, factor);
     trace += left * factor * factor;

@@ -7,8 +7,6 @@
 namespace foldwise {
 namespace {
 
-constexpr Size kBlock = 3;
-
 template <class Value>
 Value* entry(const Stack<Value>& stack, Size row, Size column) {
   return stack.data + row * stack.row_step + column * stack.column_step;
@@ -28,7 +26,8 @@ template <class Run>
   }
 }
 
-template <Size Rows, Size Columns>
+/// A triangle leaves the entries above its diagonal out of products.
+template <Size Rows, Size Columns, bool Triangle = false>
 struct Block {
   Lanes at[Rows][Columns] = {};
 
@@ -67,10 +66,12 @@ struct Block {
         others[c] = Side == Shared::right ? broadcast<Lanes>(right[c])
                                           : load<Lanes>(right + c * right_column);
       }
+#pragma GCC unroll 3
       for (Size r = 0; r < Rows; ++r) {
         const Lanes own = Side == Shared::left ? broadcast<Lanes>(left[r * left_row])
                                                : load<Lanes>(left + r * left_row);
-        for (Size c = 0; c < Columns; ++c) {
+#pragma GCC unroll 3
+        for (Size c = 0; c < (Triangle ? r + 1 : Columns); ++c) {
           sums.at[r][c] += (Subtracts ? -own : own) * others[c];
         }
       }
@@ -91,7 +92,7 @@ struct Block {
   }
 };
 
-template <bool Subtracts, Shared Side, bool ThreeStarts = false>
+template <bool Subtracts, Shared Side>
 [[gnu::flatten, gnu::noinline]] void multiply_as(const StackProduct& product) {
   const Stack<const double> left = product.left;
   const Stack<const double> right = product.right;
@@ -100,26 +101,17 @@ template <bool Subtracts, Shared Side, bool ThreeStarts = false>
   const bool lower = product.lower;
   const Size n_columns = result.n_columns;
   for_each_block(result.n_rows, [&]<class Rows>(Rows, Size row) {
-    const Size last = row + Rows::kValue - 1;
-    for_each_block(lower ? 1 + (Side == Shared::left ? last / kLanes : last) : n_columns,
-                   [&]<class Columns>(Columns, Size column) {
-                     Block<Rows::kValue, Columns::kValue> block;
-                     const Size offset = row * start.row_step + column * kLanes;
-                     if (start.data != nullptr) {
-                       block.read(start.data + offset, start.row_step);
-                     }
-                     if constexpr (ThreeStarts) {
-                       decltype(block) other;
-                       other.read(product.less + offset, start.row_step);
-                       block.add(other, -1);
-                       other.read(product.more + offset, start.row_step);
-                       block.add(other, 1);
-                     }
-                     block.template multiply<Subtracts, Side>(
-                         entry(left, row, 0), left.row_step, left.column_step,
-                         entry(right, 0, column), right.row_step, kLanes, left.n_columns);
-                     block.write(entry(result, row, column), result.row_step);
-                   });
+    const Size width = lower ? (row + Rows::kValue - 1) / kLanes + 1 : n_columns;
+    for_each_block(width, [&]<class Columns>(Columns, Size column) {
+      Block<Rows::kValue, Columns::kValue> block;
+      if (start.data != nullptr) {
+        block.read(start.data + row * start.row_step + column * kLanes, start.row_step);
+      }
+      block.template multiply<Subtracts, Side>(entry(left, row, 0), left.row_step, left.column_step,
+                                               entry(right, 0, column), right.row_step, kLanes,
+                                               left.n_columns);
+      block.write(result.data + row * result.row_step + column * kLanes, result.row_step);
+    });
   });
 }
 
@@ -129,15 +121,52 @@ void multiply_sharing(const StackProduct& product) {
 }
 
 void multiply_stacks(const StackProduct& product) {
-  if (product.less != nullptr) {
-    multiply_as<true, Shared::neither, true>(product);
-  } else if (product.shared == Shared::neither) {
+  if (product.shared == Shared::neither) {
     multiply_sharing<Shared::neither>(product);
   } else if (product.shared == Shared::left) {
     multiply_sharing<Shared::left>(product);
   } else {
     multiply_sharing<Shared::right>(product);
   }
+}
+
+constexpr Size kBlockRow = kBlock * kLanes;
+
+/// Calls run(a zero block, row, column, its place) for the blocks of a packed triangle.
+template <class Run>
+[[gnu::always_inline]] inline void for_each_packed(Size size, const Run& run) {
+  Size place = 0;
+  for (Size row = 0; row < size; row += kBlock, place += kBlock * kBlockRow) {
+    for (Size column = 0; column < row; column += kBlock, place += kBlock * kBlockRow) {
+      run(Block<kBlock, kBlock>(), row, column, place);
+    }
+    run(Block<kBlock, kBlock, true>(), row, row, place);
+  }
+}
+
+[[gnu::flatten]] void add_packed_scatter(Stack<const double> rows, const double* start,
+                                         double* result) {
+  for_each_packed(rows.n_columns, [&](auto block, Size row, Size column, Size place) {
+    block.read(start + place, kBlockRow);
+    block.template multiply<false>(rows.data + row * kLanes, kLanes, rows.row_step,
+                                   rows.data + column * kLanes, rows.row_step, kLanes, rows.n_rows);
+    block.write(result + place, kBlockRow);
+  });
+}
+
+[[gnu::flatten]] void unpack_scatter(const double* total, const double* less, const double* more,
+                                     Stack<const double> rows, Stack<double> result) {
+  for_each_packed(rows.n_columns, [&](auto block, Size row, Size column, Size place) {
+    auto other = block;
+    block.read(total + place, kBlockRow);
+    other.read(less + place, kBlockRow);
+    block.add(other, -1);
+    other.read(more + place, kBlockRow);
+    block.add(other, 1);
+    block.template multiply<true>(rows.data + row * kLanes, kLanes, rows.row_step,
+                                  rows.data + column * kLanes, rows.row_step, kLanes, rows.n_rows);
+    block.write(result.data + row * result.row_step + column * kLanes, result.row_step);
+  });
 }
 
 /// One block of L, from the columns before it. On the diagonal it is factored, and below it is
@@ -147,7 +176,7 @@ template <Size Rows, Size Columns, bool OnDiagonal>
                                                 Lanes shift, const double* diagonal,
                                                 const Stack<double>& lower, Size row, Size column) {
   constexpr double kLeastPivot = 1e-6;
-  Block<Rows, Columns> block;
+  Block<Rows, Columns, OnDiagonal> block;
   Lanes floors[Columns];
   block.read(entry(matrix, row, column), matrix.row_step);
   for (Size r = 0; r < Rows; ++r) {
@@ -161,25 +190,30 @@ template <Size Rows, Size Columns, bool OnDiagonal>
   }
   block.template multiply<true>(entry(lower, row, 0), lower.row_step, kLanes,
                                 entry(lower, column, 0), kLanes, lower.row_step, column);
-  const auto corner = [&](Size r, Size c) {
-    if constexpr (OnDiagonal) {
-      return block.at[r][c];
-    } else {
-      return load<Lanes>(entry(lower, column + r, column + c));
-    }
-  };
 #pragma GCC unroll 3
   for (Size c = 0; c < Columns; ++c) {
     if constexpr (OnDiagonal) {
+      // The next pivot waits only for the division, and not for the root as well.
       const Lanes pivot = block.at[c][c];
-      block.at[c][c] = inverse_root(pivot > floors[c] ? pivot : broadcast<Lanes>(kUndefined));
-    }
-#pragma GCC unroll 3
-    for (Size r = OnDiagonal ? c + 1 : 0; r < Rows; ++r) {
-      block.at[r][c] *= corner(c, c);
+      const Lanes reciprocal = 1 / pivot;
+      block.at[c][c] = reciprocal * root(pivot > floors[c] ? pivot : broadcast<Lanes>(kUndefined));
 #pragma GCC unroll 2
-      for (Size later = c + 1; later < (OnDiagonal ? r + 1 : Columns); ++later) {
-        block.at[r][later] -= block.at[r][c] * corner(later, c);
+      for (Size r = Rows - 1; r > c; --r) {
+#pragma GCC unroll 2
+        for (Size later = c + 1; later <= r; ++later) {
+          block.at[r][later] -= block.at[r][c] * block.at[later][c] * reciprocal;
+        }
+        block.at[r][c] *= block.at[c][c];
+      }
+    } else {
+#pragma GCC unroll 3
+      for (Size r = 0; r < Rows; ++r) {
+        block.at[r][c] *= load<Lanes>(entry(lower, column + c, column + c));
+#pragma GCC unroll 2
+        for (Size later = c + 1; later < Columns; ++later) {
+          block.at[r][later] -=
+              block.at[r][c] * load<Lanes>(entry(lower, column + later, column + c));
+        }
       }
     }
   }
