@@ -1,6 +1,7 @@
 #include "foldwise/analysis/encode.hpp"
 
 #include "bindings.hpp"
+#include "foldwise/analysis/rdm.hpp"
 
 namespace foldwise::python {
 namespace {
@@ -37,9 +38,40 @@ EncodeResult encode_arrays(const std::vector<std::string>& names,
   return encode(spaces, view, study, options, outputs, execution_for(n_threads, progress));
 }
 
+void rdm_array(const FeatureArray& features, const Study& study, const RdmOptions& options,
+               const OutputArray& out, int n_threads, nb::handle describe, nb::handle progress) {
+  const FeatureView view = view_of(features, describe);
+  const nb::gil_scoped_release unlock;
+  rdm(view, study, options, target_array(out), execution_for(n_threads, progress));
+}
+
+void bind_rdm(nb::module_& module) {
+  nb::enum_<Dissimilarity>(module, "Dissimilarity")
+      .value("crossnobis", Dissimilarity::crossnobis)
+      .value("correlation", Dissimilarity::correlation)
+      .value("euclidean", Dissimilarity::euclidean);
+  nb::enum_<NoiseModel>(module, "NoiseModel")
+      .value("shrinkage", NoiseModel::shrinkage)
+      .value("diagonal", NoiseModel::diagonal)
+      .value("identity", NoiseModel::identity);
+  nb::class_<RdmOptions>(module, "RdmOptions")
+      .def(nb::init<>())
+      .def_rw("dissimilarity", &RdmOptions::dissimilarity)
+      .def_rw("noise", &RdmOptions::noise)
+      .def("set_cells",
+           [](RdmOptions& options, const FeatureLists& lists, const IndexArray& places) {
+             options.neighborhoods = lists;
+             options.places = to_indices(places);
+           });
+  module.def("rdm", rdm_array, nb::arg("features").noconvert(), nb::arg("study"),
+             nb::arg("options"), nb::arg("out").noconvert(), nb::arg("n_threads"),
+             nb::arg("describe"), nb::arg("progress").none());
+}
+
 }  // namespace
 
 void bind_encode(nb::module_& module) {
+  bind_rdm(module);
   nb::class_<Lags>(module, "Lags")
       .def(nb::init<Index, Index, Index>())
       .def_ro("count", &Lags::count);

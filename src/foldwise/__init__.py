@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from foldwise import io, simulate
+    from foldwise import io, simulate, stimulus
     from foldwise.confounds import ConfoundRegressor
     from foldwise.corrections import TFCE, Cluster
     from foldwise.cross_decoding import Data
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from foldwise.decoding_result import DecodingResult
     from foldwise.encoding.analysis import encode
     from foldwise.encoding.estimator import Encoder
+    from foldwise.encoding.geometry import rdm
     from foldwise.encoding.result import EncodingResult
     from foldwise.errors import InputError
     from foldwise.estimators import LDA, SVM, Logistic, NaiveBayes, Ridge
@@ -50,7 +51,9 @@ __all__ = [
     "group",
     "io",
     "load",
+    "rdm",
     "simulate",
+    "stimulus",
 ]
 
 # Names are imported on first use, so that the command line starts at once.
@@ -62,6 +65,7 @@ _MODULES = {
     "decoding_result": ["DecodingResult"],
     "encoding.analysis": ["encode"],
     "encoding.estimator": ["Encoder"],
+    "encoding.geometry": ["rdm"],
     "encoding.result": ["EncodingResult"],
     "errors": ["InputError"],
     "estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
