@@ -13,6 +13,12 @@ namespace {
 /// The rows of `Bundle::scalings_` for one split.
 enum ScalingRow : std::uint8_t { kVariances, kFactors, kTotals, kScalingRows };
 
+/// Where entry (j, j) is in a packed triangle.
+constexpr Index packed_diagonal(Index j) {
+  const Index block = j / kBlock;
+  return block * (block + 3) / 2 * kBlock * kBlock + j % kBlock * (kBlock + 1);
+}
+
 }  // namespace
 
 Bundle::Bundle(const Features& features, const BundleDesign& design,
@@ -51,10 +57,12 @@ void Bundle::add_parts(const Features& features, Columns columns, const Indices&
   }
   scatters_ = allocate(std::ssize(bounds) - 1, (size + kBlock) * size / 2 * width);
   scatters_.row(0).setZero();
-  sums_ = squares_ = Matrix::Zero(scatters_.rows(), shift_.size());
+  for (Matrix* sums : {&sums_, &squares_}) {
+    sums->resize(scatters_.rows(), shift_.size());
+    sums->row(0).setZero();
+  }
   for (Index part = 1; part < scatters_.rows(); ++part) {
     sums_.row(part) = sums_.row(part - 1);
-    squares_.row(part) = squares_.row(part - 1);
     // In bands that stay in the cache.
     const Index n_bands = divide_up(bounds[part + 1] - bounds[part], 40);
     for (Index band = 0, first = bounds[part]; band < n_bands; ++band) {
@@ -63,8 +71,11 @@ void Bundle::add_parts(const Features& features, Columns columns, const Indices&
       kernels().add_packed_scatter(stack(rows), &scatters_(band == 0 ? part - 1 : part, 0),
                                    &scatters_(part, 0));
       kernels().add_column_sums(tile(rows), &sums_(part, 0));
-      kernels().add_column_dots(tile(rows), tile(rows), &squares_(part, 0));
       first += rows.rows();
+    }
+    for (Index j = 0; j < size; ++j) {
+      squares_.row(part).segment(j * width, width) =
+          scatters_.row(part).segment(packed_diagonal(j) * width, width);
     }
   }
 }
