@@ -165,6 +165,20 @@ TEST(Maps, ANeighborhoodInWhichNothingVariesIsUndefined) {
               1e-12);
 }
 
+TEST(Maps, AHugeNullComesInChunksOfAtMost300Megabytes) {
+  const Matrix values = noise(kRows, 500);
+  DecodeOptions options;
+  options.n_permutations = 10'000;
+  const Plan plan = plan_map(FeatureView::of(values), class_study(kRows), {}, options,
+                             runs_of(Indices(500, 1)), true)
+                        .plan;
+  const std::vector<Chunk> chunks = cut_into_chunks(plan);
+  EXPECT_EQ(chunks.back().relabelings.end, 10'001);
+  for (const Chunk& chunk : chunks) {
+    EXPECT_LE(8 * chunk.relabelings.size() * plan.n_cells(), 300'000'000);
+  }
+}
+
 TEST(Maps, ListsThatCannotBeDecodedAreRefused) {
   const Matrix values = noise(kRows, 4);
   const auto refuses = [&](std::vector<Indices> lists, const std::string& cause) {

@@ -2,6 +2,8 @@
 
 #include "fixtures.hpp"
 #include "foldwise/linalg/instruction_sets.hpp"
+#include "foldwise/linalg/products.hpp"
+#include "foldwise/linalg/stacks.hpp"
 #include "foldwise/linalg/tiles.hpp"
 
 namespace foldwise {
@@ -53,6 +55,57 @@ TEST_P(EachSet, InnerProductsEqualAPlainProduct) {
     Matrix sums = Matrix::Zero(n_few, many.rows());
     kernels().add_inner_products(tile(few), tile(many), tile(sums));
     EXPECT_LT(error_of(sums, few.lazyProduct(many.transpose())), 1e-14);
+  }
+}
+
+TEST_P(EachSet, AWeightedScatterEqualsAPlainProductAtEverySize) {
+  const Array weights = noise(110, 1, 1).array().square();
+  for (const Index size : {1, 2, 3, 4, 7, 12, 13, 26, 80, 81}) {
+    const Matrix rows = noise(110, size);
+    Matrix sums = Matrix::Ones(size, size);
+    add_scatter(sums, rows, weights);
+    const Matrix expected =
+        rows.transpose().lazyProduct(weights.matrix().asDiagonal() * rows).array() + 1;
+    EXPECT_LT(
+        error_of(sums.triangularView<Eigen::Lower>(), expected.triangularView<Eigen::Lower>()),
+        1e-13);
+  }
+}
+
+TEST_P(EachSet, AStackOfSystemsIsSolvedLaneByLane) {
+  for (Index size = 1; size <= 11; ++size) {
+    const Matrix rows = noise(120, size * n_lanes());
+    const Matrix right = noise(size, (1 + size % 5) * n_lanes(), 1);
+    const Pack scales = Pack::LinSpaced(n_lanes(), 1, 2);
+    const RowVector diagonal = noise(1, rows.cols(), 2).cwiseAbs();
+    const Matrix solution =
+        StackCholesky(stack_cross_product(rows, rows), scales, 3 * scales, diagonal).solve(right);
+    for (Index lane = 0; lane < n_lanes(); ++lane) {
+      const Matrix own = lane_of(rows, lane);
+      Matrix system = own.transpose().lazyProduct(own);
+      system.diagonal() += 3 * lane_of(diagonal, lane).row(0);
+      EXPECT_LT(error_of(scales(lane) * system.lazyProduct(lane_of(solution, lane)),
+                         lane_of(right, lane)),
+                1e-13);
+    }
+  }
+}
+
+TEST_P(EachSet, WinsAreExactWhereSinglePrecisionWouldTie) {
+  for (const double spread : {1.0, 1e-10, 0.0}) {
+    const Matrix high = (spread * noise(7, n_lanes())).array() + 1;
+    const Matrix low = (spread * noise(9, n_lanes(), 1)).array() + 1;
+    RowVector wins(n_lanes());
+    kernels().count_wins(high.data(), high.rows(), low.data(), low.rows(), wins.data());
+    for (Index lane = 0; lane < n_lanes(); ++lane) {
+      double expected = 0;
+      for (const double own : high.col(lane)) {
+        expected +=
+            real((own > low.col(lane).array()).count() + (own >= low.col(lane).array()).count()) /
+            2;
+      }
+      EXPECT_EQ(wins(lane), expected);
+    }
   }
 }
 
