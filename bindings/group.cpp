@@ -1,6 +1,7 @@
 #include "foldwise/analysis/group.hpp"
 
 #include "bindings.hpp"
+#include "foldwise/inference/bayesian_prevalence.hpp"
 #include "foldwise/scoring/metrics.hpp"
 
 namespace foldwise::python {
@@ -94,6 +95,10 @@ void bind_group(nb::module_& module) {
   module.def("group_prevalence", prevalence, nb::arg("group"), nb::arg("nulls"), nb::arg("options"),
              nb::arg("n_threads"), nb::arg("progress").none());
   module.def("group_bayesian", bayesian);
+  module.def("prevalence_posterior",
+             [](Index n_significant, Index n_participants, double alpha, double sensitivity) {
+               return binned({n_significant, n_participants, alpha, sensitivity});
+             });
 }
 
 }  // namespace foldwise::python

@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from foldwise.corrections import inference_arrays, inference_settings
+from foldwise.io.meshes import read_geometry
 from foldwise.labeling import (
     Request,
     fold_axis,
@@ -58,7 +59,7 @@ def label_map(core: Any, request: Request, cover: Cover, correction: Any) -> Map
     arrays = {
         **_scores(core, request, names, label),
         **_held_out(core, request, label),
-        **linear_arrays(core, request),
+        **_linear(core, request),
         "fold_roles": fold_roles(core, request),
         "cells": label.cells(),
     }
@@ -68,6 +69,9 @@ def label_map(core: Any, request: Request, cover: Cover, correction: Any) -> Map
         arrays["links"] = xr.DataArray(cover.links, dims=["link", "end"])
     if cover.regions is not None:
         arrays["regions"] = replace(request.data.layout, mask=None).label(cover.regions.ravel())
+    sample = request.data.layout
+    if (mesh := sample.mesh if cover.cells.mesh is None else cover.cells.mesh) is not None:
+        arrays |= mesh_arrays(mesh, sample.shape[0])
 
     settings = read_settings(core, request, names) | {"over": cover.description}
     settings |= inference_settings(correction, core.metrics[0].inference)
@@ -76,6 +80,23 @@ def label_map(core: Any, request: Request, cover: Cover, correction: Any) -> Map
     sizes = np.diff(cover.lists.starts)
     settings["neighborhood_sizes"] = [int(sizes.min()), int(sizes.max())]
     return MapResult(arrays, read_findings(core), settings)
+
+
+def mesh_arrays(mesh: Any, n_vertices: int) -> dict[str, xr.DataArray]:
+    points, triangles = read_geometry(mesh, n_vertices)
+    return {
+        "mesh_points": xr.DataArray(points.astype(np.float32), dims=["point", "coordinate"]),
+        "mesh_triangles": xr.DataArray(triangles.astype(np.int32), dims=["triangle", "corner"]),
+    }
+
+
+def _linear(core: Any, request: Request) -> dict[str, xr.DataArray]:
+    arrays = linear_arrays(core, request)
+    if arrays:
+        weights = arrays["weights"]
+        values = request.data.layout.unflatten(np.array(core.linear.covariances))
+        arrays["covariance_patterns"] = weights.copy(deep=False, data=values.reshape(weights.shape))
+    return arrays
 
 
 def _scores(

@@ -12,8 +12,16 @@ from numpy.typing import NDArray
 
 from foldwise import map_summary, summary
 from foldwise.decoding_result import Decoded
+from foldwise.io.exports import is_volume_map
 from foldwise.layout import spread_cells, storable
-from foldwise.result import Drawing
+from foldwise.result import Drawing, Exported
+
+_BY_FEATURE = ("weights", "patterns", "covariance_patterns")
+
+
+def _column(name: str) -> tuple[bool, bool, str]:
+    """Sorts the score first, then the p-values."""
+    return name != "score", not name.startswith("p_"), name
 
 
 def _map(name: str) -> cached_property[Any]:
@@ -49,14 +57,19 @@ class MapResult(Decoded):
     tuned : DataArray (fold, ...)
         The setting that each fold chose in each neighbourhood.
     predictions, decision_values : DataArray (sample, ...)
-    weights, patterns : DataArray in the shape of one sample, after any axis of outputs
-        These four exist if no feature is in two neighbourhoods, and not time by time. Each
-        feature has its value in the model of its own neighbourhood.
+    weights, patterns, covariance_patterns : DataArray, shaped as in a single decoding
+        These five exist if no feature is in two neighbourhoods, and not time by time. Each
+        feature has its value in the model of its own neighbourhood. To compare cells, use
+        `covariance_patterns`: the features' covariance with their model's output, as in MNE.
+        `patterns` are per unit of that output, and so are greatest where there is only noise.
+    clusters, cell_table : DataFrame
     cells : DataArray of Booleans
         The places that are cells. In a masked map, `null`, `predictions` and `decision_values`
         have just those, on one "cell" axis; see `spread`.
     links : array (n, 2)
         The sensors, vertices, regions or neighbourhoods that touch.
+    mesh : (coordinates, triangles)
+        Of a surface.
     findings : list of Finding
     settings : dict
 
@@ -64,6 +77,16 @@ class MapResult(Decoded):
     """
 
     kind = "map"
+    exported = (
+        "score",
+        "p_value",
+        "p_corrected",
+        "cluster",
+        "covariance_patterns",
+        "weights",
+        "clusters",
+        "cell_table",
+    )
 
     score = _map("score")
     p_value = _map("p_value")
@@ -86,6 +109,16 @@ class MapResult(Decoded):
     def links(self) -> NDArray[np.int64] | None:
         return self.arrays["links"].to_numpy() if "links" in self.arrays else None
 
+    @property
+    def covariance_patterns(self) -> xr.DataArray | None:
+        return self.arrays.get("covariance_patterns")
+
+    @property
+    def mesh(self) -> tuple[NDArray[np.float32], NDArray[np.int32]] | None:
+        if "mesh_points" not in self.arrays:
+            return None
+        return self.arrays["mesh_points"].to_numpy(), self.arrays["mesh_triangles"].to_numpy()
+
     @cached_property
     def predictions(self) -> xr.DataArray | None:
         if "predicted_classes" not in self.arrays:
@@ -104,11 +137,32 @@ class MapResult(Decoded):
         columns = ["cluster", "n_cells", "mass", "p_corrected", "score", *self.cells.dims]
         return pd.DataFrame(rows, columns=columns).set_index("cluster")
 
+    @cached_property
+    def cell_table(self) -> pd.DataFrame | None:
+        """A row for each cell and metric, unless the cells are voxels or vertices."""
+        if is_volume_map(self.cells) or "vertex" in self.cells.dims or not self.cells.ndim:
+            return None
+        axes = self.arrays["score"].dims
+        columns = {
+            name: self.spread(array).to_series()
+            for name, array in sorted(self.arrays.items(), key=lambda entry: _column(entry[0]))
+            if array.dims == axes
+            and array.dtype.kind == "f"
+            and name not in _BY_FEATURE
+            and array.notnull().any()
+        }
+        return pd.DataFrame(columns) if columns else None
+
+    def to_evoked(self, what: Exported = None) -> Any:
+        """An `mne.Evoked`, by default of `covariance_patterns`, or without those of the scores."""
+        return super().to_evoked(self.covariance_patterns if what is None else what)
+
     def spread(self, array: xr.DataArray) -> xr.DataArray:
         """Turn a "cell" axis into the map's own axes. An array without one is returned as it is."""
         return spread_cells(array, self.cells)
 
-    def _placed(self, array: xr.DataArray) -> xr.DataArray:
+    def placed(self, array: xr.DataArray) -> xr.DataArray:
+        """As `spread`, and an atlas's regions are painted with their values."""
         if "region" not in array.dims or "regions" not in self.arrays:
             return self.spread(array)
         regions = self.arrays["regions"]
@@ -128,4 +182,9 @@ class MapResult(Decoded):
         return summary.Words(summary.title(self), answers, methods)
 
     def drawings(self) -> dict[str, Drawing]:
-        return {}
+        from foldwise.plot.maps import map_drawings
+
+        return map_drawings(self)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return map_summary.tables(self)

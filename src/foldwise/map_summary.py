@@ -6,6 +6,7 @@ import math
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise import summary
@@ -15,9 +16,9 @@ from foldwise.summary import listed, metric_title, number
 if TYPE_CHECKING:
     from foldwise.map_result import MapResult
 
-_LEVEL = 0.05
+LEVEL = 0.05
 _CLUSTERS_SHOWN = 5
-_LESS_IS_BETTER = ("mean_absolute_error", "mae")
+LESS_IS_BETTER = ("mean_absolute_error", "mae")
 _CHAINS = ("time", "train_time", "test_time", "frequency")
 CORRECTIONS = {
     "max": "family-wise, by the maximum over the map",
@@ -39,7 +40,7 @@ def figures(result: MapResult, metric: int) -> dict[str, Any]:
         "peak": _places(result, peak)[0] if len(peak) else None,
         "n_cells": len(score),
         "n_undefined": len(score) - len(defined),
-        "n_significant": int(np.count_nonzero(tested <= _LEVEL)) if len(tested) else None,
+        "n_significant": int(np.count_nonzero(tested <= LEVEL)) if len(tested) else None,
     }
 
 
@@ -73,7 +74,7 @@ def answers(result: MapResult) -> list[str]:
             lines.append(f"{metric_title(metric)} is undefined in every cell")
             continue
         lines.append(
-            f"{metric_title(metric)} is best at {_place_text(result, own['peak'])}: "
+            f"{metric_title(metric)} is best at {place_text(result, own['peak'])}: "
             f"{number(own['score'])} (chance {number(own['chance'])})"
         )
         if own["n_significant"] == 0:
@@ -98,6 +99,27 @@ def methods(result: MapResult) -> dict[str, str]:
     return steps
 
 
+def tables(result: MapResult) -> dict[str, pd.DataFrame]:
+    """The heaviest clusters, and the cells of a map that is a list of places."""
+    found = {}
+    if "cluster" in result.arrays:
+        rows = clusters(result, 0)
+        n_shown = max(_CLUSTERS_SHOWN, sum(row["p_corrected"] <= LEVEL for row in rows))
+        headings = {"cluster": "Cluster", "n_cells": "Cells", "mass": "Mass"}
+        headings |= {"p_corrected": "Corrected p", "score": "Best score"}
+        first = metric_title(result.settings["metrics"][0])
+        found[f"The heaviest clusters ({first})"] = pd.DataFrame(
+            {title: row[name] for name, title in headings.items()} | {"At": place_text(result, row)}
+            for row in rows[:n_shown]
+        )
+    is_list = result.cells.ndim == 1 and result.cells.dims[0] not in _CHAINS
+    if is_list and result.cell_table is not None:
+        found["Cells"] = result.cell_table.filter(
+            regex="^(score|p_value|.*corrected|.*prevalence)$"
+        )
+    return found
+
+
 def _values(result: MapResult, name: str, metric: int) -> NDArray[np.float64]:
     """One metric's value in each cell."""
     values: NDArray[np.float64] = result.arrays[name].to_numpy()
@@ -105,7 +127,7 @@ def _values(result: MapResult, name: str, metric: int) -> NDArray[np.float64]:
 
 
 def _best_first(result: MapResult, metric: int, cells: NDArray[np.intp]) -> NDArray[np.intp]:
-    sign = 1 if result.settings["metrics"][metric] in _LESS_IS_BETTER else -1
+    sign = 1 if result.settings["metrics"][metric] in LESS_IS_BETTER else -1
     return cells[np.argsort(sign * _values(result, "score", metric)[cells], kind="stable")]
 
 
@@ -134,15 +156,16 @@ def _range_text(result: MapResult, axis: str, *ends: Any) -> str:
     )
 
 
-def _place_text(result: MapResult, place: dict[str, Any]) -> str:
+def place_text(result: MapResult, place: dict[str, Any], *, named: bool = True) -> str:
     cells = result.cells
-    if cells.dims == VOLUME_AXES:
+    if cells.dims == VOLUME_AXES and "affine" in cells.attrs:
         voxel = tuple(cells.get_index(axis).get_loc(place[axis]) for axis in VOLUME_AXES)
         point = np.reshape(cells.attrs["affine"], (4, 4))[:3] @ [*voxel, 1]
         return f"voxel {voxel}, ({', '.join(f'{x:z.0f}' for x in point)}) mm"
     return ", ".join(
-        f"{axis.replace('_', ' ')} {_range_text(result, axis, place[axis])}"
+        f"{axis.replace('_', ' ')} " * named + _range_text(result, axis, place[axis])
         for axis in map(str, cells.dims)
+        if axis in place
     )
 
 
@@ -164,16 +187,16 @@ def _extent(result: MapResult, cells: NDArray[np.intp]) -> list[str]:
 
 def _significant(result: MapResult, metric: int, own: dict[str, Any]) -> list[str]:
     count = (
-        f"Significant at corrected p ≤ {_LEVEL}: {own['n_significant']} of {own['n_cells']} cells"
+        f"Significant at corrected p ≤ {LEVEL}: {own['n_significant']} of {own['n_cells']} cells"
     )
     if "cluster" not in result.arrays:
-        cells = np.flatnonzero(_values(result, "p_corrected", metric) <= _LEVEL)
+        cells = np.flatnonzero(_values(result, "p_corrected", metric) <= LEVEL)
         return ["; ".join([count, f"least p = {own['p_value']:.3g}", *_extent(result, cells)])]
-    found = [row for row in clusters(result, metric) if row["p_corrected"] <= _LEVEL]
+    found = [row for row in clusters(result, metric) if row["p_corrected"] <= LEVEL]
     lines = [count]
     for row in found[:_CLUSTERS_SHOWN]:
         cells = np.flatnonzero(_values(result, "cluster", metric) == row["cluster"])
-        where = _extent(result, cells) or [f"best at {_place_text(result, row)}"]
+        where = _extent(result, cells) or [f"best at {place_text(result, row)}"]
         start = f"Cluster {row['cluster']}: size {row['n_cells']}, p = {row['p_corrected']:.3g}"
         lines.append("; ".join([start, *where]))
     if len(found) > _CLUSTERS_SHOWN:

@@ -9,6 +9,8 @@ from dataclasses import asdict, dataclass
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
+import numpy as np
+import pandas as pd
 import xarray as xr
 
 from foldwise import io
@@ -16,7 +18,6 @@ from foldwise.arguments import choose
 from foldwise.summary import Words, lay_out
 
 if TYPE_CHECKING:
-    import pandas as pd
     from matplotlib.figure import Figure
 
 Exported: TypeAlias = str | xr.DataArray | None
@@ -74,12 +75,12 @@ class Result(ABC):
         return {}
 
     def exports(self) -> dict[str, xr.DataArray | pd.DataFrame]:
-        """Those of `exported` that exist and are more than one figure, on the input's own axes."""
+        """Those of `exported` that are arrays or tables with a value, on the input's own axes."""
         found = {name: getattr(self, name) for name in self.exported}
         return {
-            name: self._placed(own) if isinstance(own, xr.DataArray) else own
+            name: self.placed(own) if isinstance(own, xr.DataArray) else own
             for name, own in found.items()
-            if getattr(own, "ndim", 0)
+            if getattr(own, "ndim", 0) and np.any(pd.notna(own.to_numpy()))
         }
 
     def __repr__(self) -> str:
@@ -140,10 +141,10 @@ class Result(ABC):
     def _exported(self, what: Exported) -> xr.DataArray:
         if not isinstance(what, xr.DataArray):
             what = choose("what", self._MAIN_ARRAY if what is None else what, self.arrays)
-        return self._placed(what)
+        return self.placed(what)
 
-    def _placed(self, array: xr.DataArray) -> xr.DataArray:
-        """The array on the input's own axes."""
+    def placed(self, array: xr.DataArray) -> xr.DataArray:
+        """An array of this result on the input's own axes."""
         return array
 
 

@@ -50,17 +50,13 @@ def write_results(result: Result, folder: Path) -> list[str]:
     Earlier files are replaced, or removed, only once all the new ones are complete.
     """
     from foldwise.io.atomic import atomic_path
-    from foldwise.io.writers import writers
+    from foldwise.io.writers import named_writers
 
     files = {
         "report.html": result.report,
         "result.nc": result.save,
         "summary.json": lambda path: path.write_text(summary + "\n", encoding="utf-8"),
-        **{
-            name + suffix: write
-            for name, values in result.exports().items()
-            for suffix, write in writers(values).items()
-        },
+        **named_writers(result.exports()),
     }
     summary: str = json.dumps(result.summary() | {"files": list(files)}, indent=2)
     folder.mkdir(parents=True, exist_ok=True)

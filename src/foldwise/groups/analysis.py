@@ -160,9 +160,8 @@ def group(
         "score": cohort.label(mean.score),
         "standard_error": cohort.label(mean.standard_error),
         **answer.arrays,
+        **members[0].geometry,
     }
-    if members[0].regions is not None:
-        arrays["regions"] = members[0].regions
     settings = {
         "foldwise": foldwise.__version__,
         "method": method,

@@ -20,6 +20,8 @@ from foldwise.storage import load
 
 Values = NDArray[np.float64]
 
+_GEOMETRY = ("regions", "mesh_points", "mesh_triangles")
+
 
 @dataclass(frozen=True, eq=False)
 class Participant:
@@ -35,7 +37,7 @@ class Participant:
     p_corrected: Values | None = None
     null: Values | None = None
     links: NDArray[Any] | None = None
-    regions: xr.DataArray | None = None
+    geometry: Mapping[str, xr.DataArray] = field(default_factory=dict)
     settings: Mapping[str, Any] = field(default_factory=dict)
     identity: object = None  # equal for the same result given twice
 
@@ -109,7 +111,7 @@ def _from_result(
         if keep_null and has_null and "null" in arrays
         else None,
         links=arrays["links"].to_numpy() if "links" in arrays else None,
-        regions=arrays.get("regions"),
+        geometry={name: arrays[name] for name in _GEOMETRY if name in arrays},
         settings=result.settings,
         identity=identity,
     )

@@ -60,6 +60,12 @@ class GroupResult(Result):
     """
 
     kind = "group"
+    exported = (
+        *("score", "t_value", "p_value", "p_corrected", "cluster"),
+        *("lower_bound_corrected", "p_prevalence_corrected", "typical_score"),
+        *("prevalence", "interval_low", "interval_high", "difference", "probability_greater"),
+        *("clusters", "cell_table"),
+    )
 
     scores = _figure("scores")
     score = _figure("score")
@@ -107,6 +113,7 @@ class GroupResult(Result):
             "n_dropped": 0,
             "n_features": self.settings["n_cells"],
             "classes": None,
+            "correction": self.settings.get("correction"),
         }
         untested = {"p_corrected": xr.full_like(self.arrays["score"], np.nan)}
         return MapResult(untested | self.arrays, self.findings, settings)
@@ -115,6 +122,11 @@ class GroupResult(Result):
     def clusters(self) -> pd.DataFrame | None:
         """A row for each cluster: its cells, mass, p-value and best mean score."""
         return self.as_map.clusters
+
+    @property
+    def cell_table(self) -> pd.DataFrame | None:
+        """As in a `MapResult`."""
+        return self.as_map.cell_table
 
     def headline(self) -> dict[str, Any]:
         """A map's `score` is the best mean, at `peak`, and its `p_value` the least corrected."""
@@ -130,7 +142,15 @@ class GroupResult(Result):
         return wording.words(self)
 
     def drawings(self) -> dict[str, Drawing]:
-        return {}
+        from foldwise.plot.groups import group_drawings
 
-    def _placed(self, array: xr.DataArray) -> xr.DataArray:
-        return self.as_map._placed(array)
+        return group_drawings(self)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        scores = self.arrays["scores"]
+        means = scores.mean(scores.dims[1:]).to_series().rename_axis("Participant")
+        participants = means.to_frame("Mean score over the cells" if self.is_map else "Score")
+        return self.as_map.tables() | {"Participants": participants}
+
+    def placed(self, array: xr.DataArray) -> xr.DataArray:
+        return self.as_map.placed(array)

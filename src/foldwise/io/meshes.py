@@ -13,7 +13,13 @@ from foldwise.io.files import existing_file, is_path, open_file, reading
 
 
 def read_mesh(mesh: Any, n_vertices: int) -> tuple[NDArray[np.float64], Any]:
-    """Each vertex's coordinates and neighbours. Parts follow one another, left before right."""
+    """Each vertex's coordinates and neighbours."""
+    points, triangles = read_geometry(mesh, n_vertices)
+    return points, _core.adjacent_vertices(n_vertices, triangles.ravel())
+
+
+def read_geometry(mesh: Any, n_vertices: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """The coordinates and the triangles. Parts follow one another, left before right."""
     parts = getattr(mesh, "parts", mesh)
     ordered = [parts[name] for name in sorted(parts)] if isinstance(parts, Mapping) else [mesh]
     points, corners = np.empty((0, 3)), np.empty(0, np.int64)
@@ -25,7 +31,7 @@ def read_mesh(mesh: Any, n_vertices: int) -> tuple[NDArray[np.float64], Any]:
             f"The mesh has {len(points)} vertices, but the data have {n_vertices}. "
             "Use the mesh that they were sampled on."
         )
-    return points, _core.adjacent_vertices(n_vertices, corners)
+    return points, corners.reshape(-1, 3)
 
 
 def _read_part(part: Any) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -52,7 +58,7 @@ def _read_part(part: Any) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def _read_freesurfer(path: Any) -> Any:
-    from nibabel.freesurfer.io import read_geometry
+    from nibabel.freesurfer import io
 
     with reading(path):
-        return read_geometry(existing_file(path))  # type: ignore[no-untyped-call]
+        return io.read_geometry(existing_file(path))  # type: ignore[no-untyped-call]

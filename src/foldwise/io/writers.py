@@ -21,7 +21,18 @@ SUFFIXES = (".nii.gz", ".func.gii", ".left.func.gii", ".right.func.gii", "-ave.f
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+$)")
 
 
-def writers(values: xr.DataArray | pd.DataFrame) -> dict[str, Writer]:
+def named_writers(exports: dict[str, xr.DataArray | pd.DataFrame]) -> dict[str, Writer]:
+    """What writes each file, under its name. A table's column gets no CSV file of its own."""
+    columns = {name for own in exports.values() if isinstance(own, pd.DataFrame) for name in own}
+    return {
+        name + suffix: write
+        for name, values in exports.items()
+        for suffix, write in _writers(values).items()
+        if suffix != ".csv" or name not in columns
+    }
+
+
+def _writers(values: xr.DataArray | pd.DataFrame) -> dict[str, Writer]:
     """What writes each file of these values, under the end of its name."""
     if isinstance(values, pd.DataFrame):
         return {".csv": partial(_write_table, values)}

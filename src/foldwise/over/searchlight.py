@@ -84,7 +84,7 @@ class Searchlight:
         points, adjacent = read_mesh(mesh, layout.shape[0])
         radius, cells = amount("radius", self.radius), self._centers(layout)
         lists = _core.discs_on_mesh(points, adjacent, layout.places, cells.places, radius)
-        cells = replace(cells, axes={"vertex": next(iter(layout.axes.values()))})
+        cells = replace(cells, axes={"vertex": next(iter(layout.axes.values()))}, mesh=mesh)
         description = f"discs of radius {radius:g} mm along the surface"
         return Cover(tuple(layout.axes), lists, cells, description, links_of(adjacent))
 

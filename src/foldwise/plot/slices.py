@@ -1,0 +1,136 @@
+"""Volumes, in slices of their own voxels. The participant's left is on the left."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import FigureBase
+from nibabel import orientations
+from numpy.typing import NDArray
+
+from foldwise.errors import InputError
+from foldwise.io.files import is_path, open_file
+from foldwise.io.images import is_volume
+from foldwise.plot.field import MISSING, Field, Size, add_colorbar, outline
+from foldwise.plot.style import CHANCE
+
+_N_AXIAL = 6
+_BACKGROUND_POINTS = 300
+
+
+@dataclass(frozen=True, eq=False)
+class _Volume:
+    """Turned so that its axes point as nearly as possible to the right, the front and the top."""
+
+    field: Field
+    values: NDArray[np.float64]
+    heights: NDArray[np.float64]
+    marks: NDArray[np.bool_]
+    affine: NDArray[np.float64]
+    oriented: bool  # whether its header says which side is which
+
+
+def draw_slices(field: Field, figure: FigureBase, background: Any = None) -> Size:
+    """Three planes through the peak, over a row of axial slices. A single slice stands alone."""
+    volume, anatomy = _turned(field), None if background is None else _read_anatomy(background)
+    shape = volume.values.shape
+    peak = np.unravel_index(volume.heights.argmax(), shape)
+    places = np.argwhere(np.isfinite(volume.heights) | (anatomy is not None))
+    box = np.column_stack([places.min(axis=0), places.max(axis=0) + 1])
+    counts = box[:, 1] - box[:, 0]
+    lengths = (counts + 1) * np.linalg.norm(volume.affine[:3, :3], axis=0)
+    if counts.min() == 1:
+        across = 2 - int(counts[::-1].argmin())
+        rows = [[(across, int(peak[across]))]]
+    else:
+        rows = [[(axis, int(peak[axis])) for axis in range(3)]]
+        rows.append([(2, k) for k in _axial_slices(volume, *box[2])])
+    sizes = [np.array([np.delete(lengths, axis) for axis, _ in row]) for row in rows]
+    heights = [min(3.6, 7 * own[:, 1].max() / own[:, 0].sum()) + 0.35 for own in sizes]
+    grid = figure.add_gridspec(len(rows), height_ratios=heights)
+    panels = []
+    for k, (row, own) in enumerate(zip(rows, sizes, strict=True)):
+        cells = grid[k].subgridspec(1, len(row), width_ratios=own[:, 0])
+        for column, (axis, position) in enumerate(row):
+            panels.append(figure.add_subplot(cells[column]))
+            _draw_slice(panels[-1], volume, axis, position, box, anatomy)
+    add_colorbar(field, figure, panels, shrink=0.75, pad=0.02)
+    figure.supxlabel(field.note("Outlined" if anatomy is None else "Shown"), size="small")
+    width = max(own[:, 0].sum() / own[:, 1].max() * 3.6 for own in sizes)
+    return float(np.clip(width + 1.3, 4, 8)), sum(heights) + 0.4
+
+
+def _turned(field: Field) -> _Volume:
+    attrs = field.values.attrs
+    library: Any = orientations  # it has no annotations
+    affine = np.reshape(attrs["affine"], (4, 4))
+    turn = library.io_orientation(affine)
+    if np.isnan(turn).any():
+        turn = library.io_orientation(affine := np.eye(4))
+    arrays = (field.values.to_numpy(), field.heights, field.marks)
+    values, heights, marks = (library.apply_orientation(array, turn) for array in arrays)
+    turned = affine @ library.inv_ornt_aff(turn, field.values.shape)
+    oriented = bool(attrs.get("sform_code", 1) or attrs.get("qform_code"))
+    return _Volume(field, values, heights, marks, turned, oriented)
+
+
+def _axial_slices(volume: _Volume, low: int, high: int) -> list[int]:
+    """From each of a few equal slabs, the slice with the most marked voxels, or else the best."""
+    slabs = np.array_split(np.arange(low, high), min(_N_AXIAL, high - low))
+    counts, best = volume.marks.sum(axis=(0, 1)), volume.heights.max(axis=(0, 1))
+    return [int(max(slab, key=lambda k: (counts[k], best[k]))) for slab in slabs]
+
+
+def _draw_slice(
+    axes: Axes, volume: _Volume, axis: int, position: int, box: NDArray[Any], anatomy: Any
+) -> None:
+    values, marks = (array.take(position, axis).T for array in (volume.values, volume.marks))
+    x, y = (np.arange(count + 1) - 0.5 for count in values.shape[::-1])
+    extent, colors = (x[0], x[-1], y[0], y[-1]), volume.field.colors()
+    if anatomy is not None:
+        gray = _sample(anatomy, volume.affine, axis, position, extent)
+        axes.imshow(gray, "gray", vmin=0, vmax=1, origin="lower", extent=extent)
+        values = values if volume.field.marked is None else np.where(marks, values, np.nan)
+    axes.imshow(
+        values, colors.cmap, colors.norm, origin="lower", extent=extent, interpolation="nearest"
+    )
+    outline(axes, marks, x, y)
+    width, height = np.delete(np.linalg.norm(volume.affine[:3, :3], axis=0), axis)
+    across, up = np.delete(box, axis, axis=0) + np.array([-1.0, 0.0])
+    axes.set(xlim=across, ylim=up, aspect=height / width, xticks=[], yticks=[])
+    axes.set_facecolor(MISSING if anatomy is None else "black")
+    axes.spines[:].set_visible(False)
+    middle = (box.sum(axis=1) - 1) / 2
+    middle[axis] = position
+    row = volume.affine[axis]
+    oblique = np.abs(np.delete(row[:3], axis)).max() > 0.01 * abs(row[axis])
+    where = f"{'xyz'[axis]} {'≈' if oblique else '='} {row @ [*middle, 1]:z.0f} mm"
+    axes.set_title(where, size="small", pad=3)
+    if volume.oriented:
+        color = CHANCE if anatomy is None else "white"
+        for letter, side, align in zip(
+            "LR" if axis else "PA", (0.02, 0.98), ("left", "right"), strict=True
+        ):
+            axes.text(side, 0.98, letter, ha=align, va="top", color=color, transform=axes.transAxes)
+
+
+def _read_anatomy(background: Any) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Its brightness from 0 to about 1, and its affine."""
+    image = open_file(background) if is_path(background) else background
+    if not is_volume(image) or len(image.shape) < 3 or np.prod(image.shape[3:]) != 1:
+        raise InputError("background must be a 3-D image in the data's space, or a path to one.")
+    voxels = np.nan_to_num(np.asarray(image.dataobj, np.float32).reshape(image.shape[:3]))
+    return voxels / (np.percentile(voxels, 99.5) or 1), image.affine
+
+
+def _sample(anatomy: Any, affine: NDArray[Any], axis: int, position: int, extent: Any) -> Any:
+    """The anatomy in the plane of one slice."""
+    from scipy.ndimage import map_coordinates
+
+    voxels, own = anatomy
+    shares = (np.arange(_BACKGROUND_POINTS) + 0.5) / _BACKGROUND_POINTS
+    plane = np.meshgrid(*(low + shares * (high - low) for low, high in np.reshape(extent, (2, 2))))
+    points = np.insert(np.array([*plane, np.ones_like(plane[0])]), axis, position, axis=0)
+    places = np.tensordot(np.linalg.solve(own, affine)[:3], points, 1)
+    return map_coordinates(voxels, places, order=1, mode="grid-constant")
