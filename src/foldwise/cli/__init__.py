@@ -15,6 +15,7 @@ from foldwise.errors import InputError
 _COMMANDS = (
     "decode",
     "demo",
+    "group",
     "report",
 )
 

@@ -8,6 +8,7 @@ from cyclopts import Parameter
 import foldwise as fw
 from foldwise.cli.options import (
     DATA,
+    MAP,
     MODEL,
     RUN,
     SEVERAL,
@@ -18,6 +19,7 @@ from foldwise.cli.options import (
     one_or_all,
 )
 from foldwise.cli.output import run_into
+from foldwise.cli.over import Correction, Kind, build_correction, build_over
 
 _MODELS = {
     "lda": ("LDA", {"shrinkage"}),
@@ -59,6 +61,18 @@ def decode(
     clean: Annotated[bool, MODEL] = False,
     select: Annotated[int | None, MODEL] = None,
     pseudo_trials: Annotated[int | None, MODEL] = None,
+    over: Annotated[list[Kind] | None, SEVERAL, MAP] = None,
+    window: Annotated[float | None, MAP] = None,
+    step: Annotated[float | None, MAP] = None,
+    radius: Annotated[float | None, MAP] = None,
+    n_neighbors: Annotated[int | None, MAP] = None,
+    centers: Annotated[Path | None, MAP] = None,
+    mesh: Annotated[Path | None, MAP] = None,
+    atlas: Annotated[Path | None, MAP] = None,
+    atlas_names: Annotated[Path | None, MAP] = None,
+    correction: Annotated[Correction | None, MAP] = None,
+    cluster_threshold: Annotated[float | None, MAP] = None,
+    keep_null: Annotated[bool, MAP] = False,
     cv: Annotated[str | None, TESTING] = None,
     n_repeats: Annotated[int | None, TESTING] = None,
     metric: Annotated[Names, TESTING] = None,
@@ -80,6 +94,9 @@ def decode(
 
     foldwise decode run*.nii.gz --mask mask.nii.gz --table volumes.tsv
         --target label --groups run --classes face house --clean --out faces
+
+    foldwise decode sub-01-epo.fif --target event --over time
+        --n-permutations 1000 --correction cluster --out course
 
     Parameters
     ----------
@@ -129,6 +146,30 @@ def decode(
         Keep this many features, chosen inside each fold.
     pseudo_trials
         Average this many samples of a class into one, inside each fold.
+    over
+        Make a map, with a decoding in each cell. Several kinds are crossed, as in searchlight time.
+    window
+        Decode windows of time this wide: in seconds for epochs, in time points for arrays.
+    step
+        The step between windows; by default one time point.
+    radius
+        The searchlight's radius in millimetres.
+    n_neighbors
+        Instead of a radius: each sensor with this many of its nearest.
+    centers
+        An image of the voxels or vertices that the searchlight scores.
+    mesh
+        The GIFTI or FreeSurfer surface that a searchlight follows.
+    atlas
+        An image of numbered regions.
+    atlas_names
+        A table of the regions' numbers and names.
+    correction
+        How p-values allow for the many cells; by default max.
+    cluster_threshold
+        The score beyond which clusters form.
+    keep_null
+        Save every relabelling's map, which group prevalence needs.
     cv
         A number of folds, loo or leave-one-per-class.
     n_repeats
@@ -136,7 +177,7 @@ def decode(
     metric
         Such as balanced_accuracy, roc_auc, correlation or r2.
     n_permutations
-        The number of relabellings in the null; 0 for none.
+        The number of relabellings in the null; by default 1000, but none for a map.
     train
         COL=VALUE: train on these samples only.
     test
@@ -150,7 +191,26 @@ def decode(
     """
     if independent and blocks is not None:
         raise UsageError("Use either --blocks or --independent, not both.")
+    if over is None and (correction or cluster_threshold is not None):
+        raise UsageError(
+            "A correction is for the many cells of a map. Add --over, or leave it out."
+        )
+    if over and (correction or cluster_threshold is not None or keep_null) and not n_permutations:
+        raise UsageError("A map has no null to correct with or keep. Add --n-permutations 1000.")
     options = {
+        "over": build_over(
+            over,
+            window=window,
+            step=step,
+            radius=radius,
+            n_neighbors=n_neighbors,
+            centers=centers,
+            mesh=mesh,
+            atlas=atlas,
+            atlas_names=atlas_names,
+        ),
+        "correction": build_correction(correction, cluster_threshold),
+        "keep_null": keep_null or None,
         "table": table,
         "mask": mask,
         "exclude": exclude,
@@ -185,7 +245,7 @@ def decode(
     chosen = given(**options)
     run_into(
         out,
-        fw.DecodingResult,
+        fw.MapResult if over else fw.DecodingResult,
         lambda: fw.decode(one_or_all(data), one_or_all(target), **chosen),
         overwrite=overwrite,
     )

@@ -2,12 +2,17 @@
 
 import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import foldwise as fw
 from foldwise.cli.output import check_folder, write_results
 
+if TYPE_CHECKING:
+    from foldwise.result import Result
+
 _EFFECTS = {"no-effect": 0.0, "true-effect": 0.25}
 _ANALYSES = (("no-effect", False), ("no-effect", True), ("true-effect", True))
+_SPAN = (0.2, 0.4)
 
 
 def demo(*, out: Path = Path("out/demo")) -> None:
@@ -40,7 +45,11 @@ def demo(*, out: Path = Path("out/demo")) -> None:
 
     print("Decoding a diagnosis from simulated data, where both go with a confound:")
     Console().print(comparison)
-    print(f"Each folder in {out} has a report.html. To repeat the last analysis:\n")
+    print(f"Decoding over time, where an effect was planted from {_SPAN[0]} to {_SPAN[1]} s:")
+    course = _decode_over_time()
+    write_results(course, out / "over-time")
+    print("".join(f"  {line}\n" for line in course.words().answers))
+    print(f"Each folder in {out} has a report.html. To repeat the table's last analysis:\n")
     print(
         f"  foldwise decode {_quoted(features)} --table {_quoted(participants)} "
         f"--target diagnosis --confounds confound --out {_quoted(out / 'again')}"
@@ -64,6 +73,26 @@ def _simulate(effect: float, folder: Path, name: str) -> tuple[Path, Path]:
         with atomic_path(path) as temporary:
             frame.to_csv(temporary, sep="\t")
     return paths
+
+
+def _decode_over_time() -> "Result":
+    import numpy as np
+    import xarray as xr
+
+    generator = np.random.default_rng(0)
+    times, stimulus = np.arange(-10, 60) / 100, generator.permutation(160) % 2
+    bump = np.sin(np.pi * np.clip((times - _SPAN[0]) / np.ptp(_SPAN), 0, 1))
+    effect = np.outer(np.linspace(-0.6, 0.6, 16), bump)
+    trials = xr.DataArray(
+        generator.standard_normal((len(stimulus), *effect.shape))
+        + stimulus[:, None, None] * effect,
+        dims=["trial", "channel", "time"],
+        coords={
+            "stimulus": ("trial", np.where(stimulus, "face", "house")),
+            "time": ("time", times, {"units": "s"}),
+        },
+    )
+    return fw.decode(trials, "stimulus", over="time", n_permutations=1000, correction="cluster")
 
 
 def _quoted(path: Path) -> str:

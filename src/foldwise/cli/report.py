@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import foldwise as fw
-from foldwise.cli.output import check_folder
+from foldwise.cli.output import check_folder, result_file
 from foldwise.errors import InputError
 
 
@@ -17,12 +17,13 @@ def report(result: Path, /, *, out: Path, overwrite: bool = False) -> None:
     Parameters
     ----------
     result
-        A result.nc file.
+        A result.nc file, or the output folder that has it.
     out
         The HTML file to write.
     overwrite
         Replace that file if it exists.
     """
+    result = result_file(result)
     if out.resolve() == result.resolve():
         raise InputError(f"The report would replace the result {result}. Choose another --out.")
     check_folder(out.parent, (out.name,), overwrite=overwrite)

@@ -15,6 +15,8 @@ from foldwise.layout import even_step
 if TYPE_CHECKING:
     import xarray as xr
 
+_NO_HEAD = 20  # metres: a file with such positions has them in millimetres
+
 
 def sensor_attrs(info: Any, picks: NDArray[np.int64]) -> dict[str, str]:
     channels = [info["chs"][pick] for pick in picks]
@@ -44,7 +46,8 @@ def positions_of(attrs: Mapping[str, Any]) -> NDArray[np.float64] | None:
             np.isin(sensors["types"], ["mag", "grad"]),
         )
         positions[meg] = positions[meg] @ to_head[:3, :3].T + to_head[:3, 3]
-    return 1000 * positions
+    in_metres = np.abs(positions).max() < _NO_HEAD
+    return 1000 * positions if in_metres else positions
 
 
 def to_evoked(array: xr.DataArray) -> Any:

@@ -7,7 +7,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from foldwise.layout import even_step
@@ -86,7 +86,7 @@ def draw_bars(field: Field, figure: FigureBase) -> Size:
     return 6.4, 1.9 + 0.2 * len(y)
 
 
-def draw_image(field: Field, figure: FigureBase) -> Size:
+def draw_image(field: Field, figure: FigureBase, remark: str = "") -> Size:
     """The first axis runs upwards, or if it is a list, downwards."""
     axes, colors = figure.add_subplot(facecolor=MISSING), field.colors()
     y, x = (
@@ -96,6 +96,7 @@ def draw_image(field: Field, figure: FigureBase) -> Size:
     axes.pcolormesh(x, y, field.values, cmap=colors.cmap, norm=colors.norm, rasterized=True)
     outline(axes, field.marks, x, y)
     axes.set_title(field.note("Outlined"), loc="left", size="small")
+    axes.set_title(remark, loc="right", size="small")
     axes.spines[:].set_visible(True)
     add_colorbar(field, figure, axes, cax=axes.inset_axes((1.03, 0, 0.035, 1)))
     if field.axes == ("train_time", "test_time"):
@@ -124,7 +125,7 @@ def _lay_out_axis(axes: Axes, side: str, array: xr.DataArray, axis: str) -> NDAr
         axes.set(**{f"{side}scale": "log"})
         ticks.set_ticks([float(f"{own:.2g}") for own in np.geomspace(labels[0], labels[-1], 6)])
         ticks.set_ticks([], minor=True)
-        ticks.set_major_formatter(ScalarFormatter())
+        ticks.set_major_formatter("{x:g}")
         return np.exp(edges_of(np.log(labels)))
     if labels.dtype.kind in "iu":
         ticks.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))

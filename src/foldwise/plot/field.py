@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 import xarray as xr
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import LineCollection
-from matplotlib.colors import Normalize
+from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import FigureBase
 from numpy.typing import NDArray
 
@@ -18,6 +19,8 @@ from foldwise.plot.style import CHANCE, plain
 
 Size = tuple[float, float]  # in inches
 MISSING = "#cbd5e1"
+# Without its darkest ends, which would hide an outline.
+_DIVERGING = ListedColormap(colormaps["RdBu_r"](np.linspace(0.07, 0.91, 255)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,27 +67,35 @@ class Field:
             individuals=None if self.individuals is None else self.individuals.isel(place),
         )
 
-    def colors(self) -> ScalarMappable:
+    def colors(self) -> Any:
         """White at the reference and red where it is better, at one rate on both sides."""
         if self.reference is None:
             return ScalarMappable(Normalize(0, 1), "YlOrRd")
         distances = np.abs(self.values.to_numpy() - self.reference)
         reach = distances[np.isfinite(distances)].max(initial=0) or 1
         norm = Normalize(self.reference - reach, self.reference + reach)
-        return ScalarMappable(norm, "RdBu" if self.direction < 0 else "RdBu_r")
+        return ScalarMappable(norm, _DIVERGING.reversed() if self.direction < 0 else _DIVERGING)
 
     def note(self, how: str) -> str:
         """What the marks mean. It tells a map with no marked cell from one that was not tested."""
         if self.marked is None:
             return ""
-        return f"{how}: {self.marked_label}" if self.marks.any() else f"Nowhere {self.marked_label}"
+        return (
+            f"{how}: {self.marked_label}"
+            if self.marks.any()
+            else f"No cell has {self.marked_label}"
+        )
 
 
 def add_colorbar(field: Field, figure: FigureBase, axes: Any, **options: Any) -> None:
     bar = figure.colorbar(field.colors(), ax=axes, label=field.label, **options)
-    bar.outline.set_linewidth(0.5)  # type: ignore[operator]
+    bar.outline.set_linewidth(0.5)
     if field.reference_label and field.reference is not None:
         bar.ax.axhline(field.reference, color=CHANCE, linestyle=":")
+        # Chance is seldom in the middle, and the far side would show scores that cannot be.
+        values = np.append(field.values, field.reference)
+        if np.nanmin(values) < np.nanmax(values):
+            bar.ax.set_ylim(np.nanmin(values), np.nanmax(values))
 
 
 def is_ordered(array: xr.DataArray, axis: str) -> bool:
@@ -102,7 +113,7 @@ def axis_title(array: xr.DataArray, axis: str) -> str:
 def edges_of(centers: Any) -> NDArray[np.float64]:
     points = np.asarray(centers, float)
     if len(points) == 1:
-        return points + np.array([-0.5, 0.5])
+        return np.array([points[0] - 0.5, points[0] + 0.5])
     padded = np.pad(points, 1, "reflect", reflect_type="odd")
     return np.asarray((padded[1:] + padded[:-1]) / 2)
 

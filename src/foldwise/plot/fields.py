@@ -42,9 +42,7 @@ def draw_field(
     if len(axes) > 2:
         section = field.at({axis: field.peak[axis] for axis in axes[:-2]})
         where = ", ".join(f"{axis} {plain(section.values[axis].item())}" for axis in axes[:-2])
-        size = draw_image(section, figure)
-        figure.axes[0].set_title(f"At the peak: {where}", loc="right", size="small")
-        return size
+        return draw_image(section, figure, f"At the peak: {where}")
     if len(axes) == 2:
         return draw_image(field, figure)
     if scalp_sites(values):

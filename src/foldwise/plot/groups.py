@@ -104,8 +104,10 @@ def _draw_single(result: GroupResult, figure: Figure) -> None:
     elif result.method == "sign-flip":
         axes.set_title(f"t({len(scores) - 1}) = {result.t_value:.3g}, p = {result.p_value:.3g}")
     else:
-        bound = "" if np.isnan(result.lower_bound) else f", prevalence > {result.lower_bound:.2f}"
-        axes.set_title(f"p = {result.p_value:.3g}{bound}")
+        bound = (
+            "" if np.isnan(result.lower_bound) else f"\nPrevalence above {result.lower_bound:.2f}"
+        )
+        axes.set_title(f"Least score: p = {result.p_value:.3g}{bound}")
 
 
 def _draw_anywhere(result: GroupResult, figure: Figure) -> None:

@@ -1,6 +1,7 @@
 """Volumes, in slices of their own voxels. The participant's left is on the left."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from foldwise.plot.field import MISSING, Field, Size, add_colorbar, outline
 from foldwise.plot.style import CHANCE
 
 _N_AXIAL = 6
+_WIDTH, _GREATEST_HEIGHT, _TITLE_HEIGHT = 7, 3.4, 0.28
+_MARGIN = 0.06  # of the longest side
 _BACKGROUND_POINTS = 300
 
 
@@ -39,26 +42,39 @@ def draw_slices(field: Field, figure: FigureBase, background: Any = None) -> Siz
     places = np.argwhere(np.isfinite(volume.heights) | (anatomy is not None))
     box = np.column_stack([places.min(axis=0), places.max(axis=0) + 1])
     counts = box[:, 1] - box[:, 0]
-    lengths = (counts + 1) * np.linalg.norm(volume.affine[:3, :3], axis=0)
+    steps = np.linalg.norm(volume.affine[:3, :3], axis=0)
+    box = box - 0.5 + np.outer(_MARGIN * (counts * steps).max() / steps, [-1, 1])
     if counts.min() == 1:
         across = 2 - int(counts[::-1].argmin())
         rows = [[(across, int(peak[across]))]]
     else:
         rows = [[(axis, int(peak[axis])) for axis in range(3)]]
-        rows.append([(2, k) for k in _axial_slices(volume, *box[2])])
-    sizes = [np.array([np.delete(lengths, axis) for axis, _ in row]) for row in rows]
-    heights = [min(3.6, 7 * own[:, 1].max() / own[:, 0].sum()) + 0.35 for own in sizes]
-    grid = figure.add_gridspec(len(rows), height_ratios=heights)
-    panels = []
-    for k, (row, own) in enumerate(zip(rows, sizes, strict=True)):
-        cells = grid[k].subgridspec(1, len(row), width_ratios=own[:, 0])
-        for column, (axis, position) in enumerate(row):
-            panels.append(figure.add_subplot(cells[column]))
-            _draw_slice(panels[-1], volume, axis, position, box, anatomy)
-    add_colorbar(field, figure, panels, shrink=0.75, pad=0.02)
+        rows.append([(2, k) for k in _axial_slices(volume)])
+    lengths = np.ptp(box, axis=1) * steps
+    frames, size = _frames(
+        [np.array([np.delete(lengths, axis) for axis, _ in row]) for row in rows]
+    )
+    host = figure.add_subplot(xlim=(0, size[0]), ylim=(-size[1], 0))
+    host.set_axis_off()
+    for (axis, position), frame in zip(chain(*rows), frames, strict=True):
+        axes = host.inset_axes(frame, transform=host.transData)
+        _draw_slice(axes, volume, axis, position, box, anatomy)
+    add_colorbar(field, figure, host, shrink=0.75, pad=0.02)
     figure.supxlabel(field.note("Outlined" if anatomy is None else "Shown"), size="small")
-    width = max(own[:, 0].sum() / own[:, 1].max() * 3.6 for own in sizes)
-    return float(np.clip(width + 1.3, 4, 8)), sum(heights) + 0.4
+    return size[0] + 1.2, size[1] + 0.3
+
+
+def _frames(rows: list[NDArray[np.float64]]) -> tuple[list[Any], Size]:
+    """Set rows of (width, height) each to one scale: the frames and their extent, in inches."""
+    frames, top, width = [], 0.0, 0.0
+    for sizes in rows:
+        sizes = sizes * min(_WIDTH / sizes[:, 0].sum(), _GREATEST_HEIGHT / sizes[:, 1].max())
+        height = float(sizes[:, 1].max())
+        top -= height + _TITLE_HEIGHT
+        starts = np.cumsum(sizes[:, 0]) - sizes[:, 0]
+        frames += [(x, top, 0.98 * own, height) for x, own in zip(starts, sizes[:, 0], strict=True)]
+        width = max(width, float(sizes[:, 0].sum()))
+    return frames, (max(width, 2), max(-top, 2))
 
 
 def _turned(field: Field) -> _Volume:
@@ -75,17 +91,19 @@ def _turned(field: Field) -> _Volume:
     return _Volume(field, values, heights, marks, turned, oriented)
 
 
-def _axial_slices(volume: _Volume, low: int, high: int) -> list[int]:
+def _axial_slices(volume: _Volume) -> list[int]:
     """From each of a few equal slabs, the slice with the most marked voxels, or else the best."""
-    slabs = np.array_split(np.arange(low, high), min(_N_AXIAL, high - low))
     counts, best = volume.marks.sum(axis=(0, 1)), volume.heights.max(axis=(0, 1))
+    filled = np.flatnonzero(np.isfinite(best))
+    slabs = np.array_split(filled, min(_N_AXIAL, len(filled)))
     return [int(max(slab, key=lambda k: (counts[k], best[k]))) for slab in slabs]
 
 
 def _draw_slice(
     axes: Axes, volume: _Volume, axis: int, position: int, box: NDArray[Any], anatomy: Any
 ) -> None:
-    values, marks = (array.take(position, axis).T for array in (volume.values, volume.marks))
+    plane = (slice(None),) * axis + (position,)
+    values, marks = volume.values[plane].T, volume.marks[plane].T
     x, y = (np.arange(count + 1) - 0.5 for count in values.shape[::-1])
     extent, colors = (x[0], x[-1], y[0], y[-1]), volume.field.colors()
     if anatomy is not None:
@@ -97,11 +115,11 @@ def _draw_slice(
     )
     outline(axes, marks, x, y)
     width, height = np.delete(np.linalg.norm(volume.affine[:3, :3], axis=0), axis)
-    across, up = np.delete(box, axis, axis=0) + np.array([-1.0, 0.0])
+    across, up = np.delete(box, axis, axis=0)
     axes.set(xlim=across, ylim=up, aspect=height / width, xticks=[], yticks=[])
     axes.set_facecolor(MISSING if anatomy is None else "black")
     axes.spines[:].set_visible(False)
-    middle = (box.sum(axis=1) - 1) / 2
+    middle = box.mean(axis=1)
     middle[axis] = position
     row = volume.affine[axis]
     oblique = np.abs(np.delete(row[:3], axis)).max() > 0.01 * abs(row[axis])

@@ -44,7 +44,7 @@ def draw_surface(field: Field, figure: FigureBase, mesh: Any) -> Size:
             axes.set_title(title, size="small")
     add_colorbar(field, figure, panels, shrink=0.8, pad=0.02, aspect=12 * len(sides))
     figure.supxlabel(field.note("Outlined"), size="small")
-    return (5.5, 0.4 + 3 * len(sides)) if flat else (9, 0.5 + 2 * len(sides))
+    return (5.5, 0.4 + 3 * len(sides)) if flat else (9, 0.6 + 2.1 * len(sides))
 
 
 def _draw_view(axes: Axes, field: Field, points: NDArray[Any], triangles: NDArray[Any]) -> None:
@@ -69,8 +69,12 @@ def _draw_view(axes: Axes, field: Field, points: NDArray[Any], triangles: NDArra
     order = np.argsort(shapes[..., 2].mean(axis=1))
     colors = np.concatenate([colors, np.zeros((len(strokes), 3))])[order]
     widths = np.where(order < len(corners), 0.3, 0.9)
-    paint: dict[str, Any] = {"facecolors": colors, "edgecolors": colors, "linewidths": widths}
-    axes.add_collection(PolyCollection(shapes[order, :, :2], rasterized=True, **paint))
+    paint: dict[str, Any] = {
+        "verts": shapes[order, :, :2],
+        "facecolors": colors,
+        "edgecolors": colors,
+    }
+    axes.add_collection(PolyCollection(**paint, linewidths=widths, rasterized=True))
     axes.autoscale_view()
     axes.set_aspect("equal")
     axes.set_axis_off()

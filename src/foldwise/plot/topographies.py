@@ -16,6 +16,7 @@ from foldwise.plot.style import plain
 
 _TYPES = {"eeg": "EEG", "csd": "CSD", "mag": "Magnetometers", "grad": "Gradiometers"}
 _LEAST_SITES = 4
+_HEAD_RADIUS = 0.095  # MNE's, in metres
 _MARK = {"marker": "o", "markerfacecolor": "white", "markeredgecolor": "black", "markersize": 5}
 
 Sites = dict[tuple[float, ...], list[int]]
@@ -52,7 +53,7 @@ def draw_topographies(columns: dict[str, Field], figure: FigureBase) -> Size:
             paired = any(len(channels) > 1 for channels in sites.values())
             how = ("\n(mean of each pair)" if first.direction else "\n(RMS of each pair)") * paired
             row[0].set_ylabel(_TYPES[kind] + how)
-        add_colorbar(shown, figure, row[-1], cax=row[-1].inset_axes((1.1, 0.1, 0.05, 0.8)))
+        add_colorbar(shown, figure, row, shrink=0.75, aspect=15, pad=0.03)
     marked = next((own for own in columns.values() if own.marks.any()), first)
     if note := marked.note("White dots"):
         figure.supxlabel(note, size="small")
@@ -74,7 +75,9 @@ def _draw_scalp(
 
     # As electrodes, so that MNE does not merge them in its own way.
     known = ~np.isnan(values)
-    positions = {str(k): place / 1000 for k, place in enumerate(places[known])}
+    radius = np.median(np.linalg.norm(places, axis=1))
+    scale = 1e-3 if 60 < radius < 160 else _HEAD_RADIUS / radius  # some files have a unit sphere
+    positions = {str(k): scale * place for k, place in enumerate(places[known])}
     montage = mne.channels.make_dig_montage(positions, coord_frame="head")
     info = mne.create_info(list(positions), 1, "eeg").set_montage(montage, verbose="error")
     mne.viz.plot_topomap(
