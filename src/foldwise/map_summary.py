@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 from numpy.typing import NDArray
 
 from foldwise import summary
@@ -74,7 +75,7 @@ def answers(result: MapResult) -> list[str]:
             lines.append(f"{metric_title(metric)} is undefined in every cell")
             continue
         lines.append(
-            f"{metric_title(metric)} is best at {place_text(result, own['peak'])}: "
+            f"{metric_title(metric)} is best at {_place_text(result, own['peak'])}: "
             f"{number(own['score'])} (chance {number(own['chance'])})"
         )
         if own["n_significant"] == 0:
@@ -109,7 +110,8 @@ def tables(result: MapResult) -> dict[str, pd.DataFrame]:
         headings |= {"p_corrected": "Corrected p", "score": "Best score"}
         first = metric_title(result.settings["metrics"][0])
         found[f"The heaviest clusters ({first})"] = pd.DataFrame(
-            {title: row[name] for name, title in headings.items()} | {"At": place_text(result, row)}
+            {title: row[name] for name, title in headings.items()}
+            | {"At": _place_text(result, row)}
             for row in rows[:n_shown]
         )
     is_list = result.cells.ndim == 1 and result.cells.dims[0] not in _CHAINS
@@ -149,23 +151,20 @@ def _places(result: MapResult, cells: NDArray[np.intp]) -> list[dict[str, Any]]:
     return [dict(zip(labels, place, strict=True)) for place in zip(*labels.values(), strict=True)]
 
 
-def _range_text(result: MapResult, axis: str, *ends: Any) -> str:
+def range_text(axis: xr.DataArray, *ends: Any) -> str:
     texts = (f"{round(end, 9):z.4g}" if isinstance(end, float) else str(end) for end in ends)
-    return (
-        f"{' to '.join(dict.fromkeys(texts))} {result.cells[axis].attrs.get('units', '')}".strip()
-    )
+    return f"{' to '.join(dict.fromkeys(texts))} {axis.attrs.get('units', '')}".strip()
 
 
-def place_text(result: MapResult, place: dict[str, Any], *, named: bool = True) -> str:
+def _place_text(result: MapResult, place: dict[str, Any]) -> str:
     cells = result.cells
     if cells.dims == VOLUME_AXES and "affine" in cells.attrs:
         voxel = tuple(cells.get_index(axis).get_loc(place[axis]) for axis in VOLUME_AXES)
         point = np.reshape(cells.attrs["affine"], (4, 4))[:3] @ [*voxel, 1]
         return f"voxel {voxel}, ({', '.join(f'{x:z.0f}' for x in point)}) mm"
     return ", ".join(
-        f"{axis.replace('_', ' ')} " * named + _range_text(result, axis, place[axis])
+        f"{axis.replace('_', ' ')} {range_text(cells[axis], place[axis])}"
         for axis in map(str, cells.dims)
-        if axis in place
     )
 
 
@@ -177,7 +176,7 @@ def _extent(result: MapResult, cells: NDArray[np.intp]) -> list[str]:
         if axis in _CHAINS:
             runs = np.split(marked, np.flatnonzero(np.diff(marked) > 1) + 1)
             spans = [
-                _range_text(result, axis, *_labels(result, axis, run[[0, -1]])) for run in runs
+                range_text(result.cells[axis], *_labels(result, axis, run[[0, -1]])) for run in runs
             ]
             parts.append(f"{axis.replace('_', ' ')} {listed(spans)}")
         elif axis not in (*VOLUME_AXES, "vertex"):
@@ -196,7 +195,7 @@ def _significant(result: MapResult, metric: int, own: dict[str, Any]) -> list[st
     lines = [count]
     for row in found[:_CLUSTERS_SHOWN]:
         cells = np.flatnonzero(_values(result, "cluster", metric) == row["cluster"])
-        where = _extent(result, cells) or [f"best at {place_text(result, row)}"]
+        where = _extent(result, cells) or [f"best at {_place_text(result, row)}"]
         start = f"Cluster {row['cluster']}: size {row['n_cells']}, p = {row['p_corrected']:.3g}"
         lines.append("; ".join([start, *where]))
     if len(found) > _CLUSTERS_SHOWN:

@@ -7,6 +7,8 @@ import mne
 import nibabel as nib
 import numpy as np
 import pytest
+from mne.decoding import LinearModel
+from sklearn.linear_model import LogisticRegression
 from twins import assert_close, make_study
 
 import foldwise as fw
@@ -178,8 +180,36 @@ def test_patterns_come_back_as_an_evoked_of_the_good_sensors(epochs, over, reloa
     assert_close(
         [c["loc"][:3] for c in evoked.info["chs"]], [c["loc"][:3] for c in average.info["chs"]]
     )
-    scaled = result.patterns * result.decision_values.std("sample")
-    assert result.to_evoked(scaled).get_peak()[0] in ("Pz", "P4")
+    assert result.to_evoked().get_peak()[0] in ("Pz", "P4")
+
+
+@pytest.mark.parametrize("model", ["lda", "logistic", "svm", "ridge"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_covariance_patterns_are_the_features_covariance_with_the_outputs(epochs, model, n_classes):
+    X, y = epochs.get_data(), np.random.default_rng(0).permutation(60) % n_classes
+    result = fw.decode(X, y, over="time", model=model)
+    for time in (0, 8):
+        outputs = X[..., time] @ result.weights[..., time].to_numpy().T
+        expected = np.cov(X[..., time], outputs, rowvar=False, bias=True)[12:, :12]
+        assert_close(1e6 * result.covariance_patterns[..., time], 1e6 * expected.squeeze(), 1e-6)
+
+
+def test_a_maps_evoked_has_the_patterns_of_mne_which_peak_with_the_effect(epochs):
+    y = epochs.events[:, 2] - 1
+    evoked = fw.decode(epochs, y, over="time", model="logistic", standardize=False).to_evoked()
+    assert 0.03 < evoked.get_peak()[1] < 0.11
+    X = 1e6 * epochs.get_data()
+    ours = fw.decode(X, y, over="time", model="logistic", standardize=False).covariance_patterns
+    for time in (0, 8):
+        theirs = LinearModel(LogisticRegression(tol=1e-10, max_iter=1000)).fit(X[..., time], y)
+        assert_close(ours[:, time] * 60 / 59, theirs.patterns_, 1e-3)
+
+
+def test_positions_that_a_file_has_in_millimetres_give_the_same_neighbours(epochs):
+    expected = fw.decode(epochs, "event", over=fw.Searchlight(70))
+    for channel in epochs.info["chs"]:
+        channel["loc"][:3] *= 1000
+    assert_close(fw.decode(epochs, "event", over=fw.Searchlight(70)).score, expected.score)
 
 
 def test_a_sensor_map_is_an_evoked_at_the_middles_of_its_windows(epochs):

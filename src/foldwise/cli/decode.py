@@ -191,6 +191,8 @@ def decode(
     """
     if independent and blocks is not None:
         raise UsageError("Use either --blocks or --independent, not both.")
+    if "searchlight" in (over or ()) and data[0].suffix.lower() == ".gii" and mesh is None:
+        raise UsageError("A searchlight on a surface needs --mesh FILE to measure distances on.")
     if over is None and (correction or cluster_threshold is not None):
         raise UsageError(
             "A correction is for the many cells of a map. Add --over, or leave it out."

@@ -160,9 +160,17 @@ def _of_scores(
     from foldwise.groups.score_files import read_scores
     from foldwise.io.meshes import read_mesh
     from foldwise.map_labeling import mesh_arrays
+    from foldwise.map_summary import LESS_IS_BETTER
     from foldwise.over.adjacency import links_of
 
     scores, p_values = read_scores(paths, **how)
+    low, high = float(scores.min()), float(scores.max())
+    mismatched = (0 < chance < 1 and high > 10) or high <= 1 < chance
+    if mismatched and options.get("metric") not in LESS_IS_BETTER:
+        raise InputError(
+            f"The scores run from {low:.3g} to {high:.3g}, but chance is {chance:g}. "
+            "Give both as percentages, or both as shares."
+        )
     geometry = {}
     needs_links = options.get("correction", "max") not in ("max", "fdr")
     if mesh is not None:

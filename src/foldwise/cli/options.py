@@ -1,5 +1,6 @@
 """What the commands' options share."""
 
+import re
 from typing import Annotated, Any
 
 from cyclopts import Group, Parameter
@@ -28,6 +29,16 @@ def given(**options: Any) -> dict[str, Any]:
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def spelled_as_options(message: str, names: list[str]) -> str:
+    """Respell the library's `keep_null=True` as `--keep-null`, for the options that are named."""
+
+    def respell(match: re.Match[str]) -> str:
+        name, value = match[1], match[2] or match[3] or ""
+        return f"{flag(name)} {value}".strip() if name in names else match[0]
+
+    return re.sub(r"(?<= )(\w+)=(?:True|(\d+)|'([\w-]+)')?(?=[ .,]|$)", respell, f" {message}")[1:]
 
 
 def one_or_all(values: list[Any] | None) -> Any:

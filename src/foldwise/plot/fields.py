@@ -12,7 +12,7 @@ from foldwise.errors import InputError
 from foldwise.io.exports import is_volume_map
 from foldwise.layout import VOLUME_AXES
 from foldwise.map_result import MapResult
-from foldwise.map_summary import place_text
+from foldwise.map_summary import range_text
 from foldwise.plot.charts import MOST_BARS, draw_bars, draw_course, draw_image
 from foldwise.plot.field import Field, Size, is_ordered
 from foldwise.plot.slices import draw_slices
@@ -55,7 +55,7 @@ def draw_field(
     return draw_bars(field, figure)
 
 
-def draw_at_peaks(field: Field, guide: Field, result: MapResult, figure: FigureBase) -> Size:
+def draw_at_peaks(field: Field, guide: Field, figure: FigureBase) -> Size:
     """Topographies of `field` where `guide` peaks on the field's other axes."""
     others = [axis for axis in field.axes if axis != "channel"]
     columns = {}
@@ -64,8 +64,10 @@ def draw_at_peaks(field: Field, guide: Field, result: MapResult, figure: FigureB
         # The middle of a window may lie between two time points.
         gaps = {axis: np.abs(field.values[axis].to_numpy() - labels[axis]) for axis in others}
         section = field.at({axis: own.argmin() for axis, own in gaps.items()})
-        shown = {axis: section.values[axis].item() for axis in others}
-        columns[place_text(result, shown, named=False)] = section
+        title = ", ".join(
+            range_text(field.values[axis], section.values[axis].item()) for axis in others
+        )
+        columns[title] = section
     return draw_topographies(columns, figure)
 
 

@@ -8,6 +8,7 @@ import xarray as xr
 from matplotlib.figure import Figure, FigureBase
 
 from foldwise.arguments import choose
+from foldwise.errors import InputError
 from foldwise.io.exports import is_volume_map
 from foldwise.map_result import MapResult
 from foldwise.map_summary import LESS_IS_BETTER, LEVEL
@@ -34,7 +35,7 @@ def map_drawings(result: MapResult) -> dict[str, Drawing]:
     drawings = field_drawings(result, "score", "The score in each cell", fields)
     if result.covariance_patterns is not None:
         caption = "Patterns: the covariance of each feature with the output of its cell's model"
-        caption += ", where the scores peak." if _has_peaks(result) else "."
+        caption += ", at the peaks." if _on_scalp(result.covariance_patterns) else "."
         if _outputs(result.covariance_patterns)[_MOST_OUTPUTS:]:
             caption += f" These are the first {_MOST_OUTPUTS} outputs."
         drawings["patterns"] = Drawing(
@@ -84,19 +85,14 @@ def field_drawings(
         return _draw(result, painted(field, result), figure, **options)
 
     def on_scalp(field: Field, figure: FigureBase) -> Size:
-        return draw_at_peaks(field, field, result, figure)
+        return draw_at_peaks(field, field, figure)
 
     drawings = {name: drawing(f"{subject}.", partial(_draw, result))}
-    cells, regions = result.cells, result.arrays.get("regions")
+    regions = result.arrays.get("regions")
     prefix = "" if name == "score" else f"{name}-"
     if regions is not None and (is_volume_map(regions) or "vertex" in regions.dims):
         drawings[f"{prefix}brain"] = drawing(f"{subject}, painted into its region.", on_brain)
-    others = [str(axis) for axis in cells.dims if axis != "channel"]
-    if (
-        others
-        and all(is_ordered(cells, axis) for axis in others)
-        and scalp_sites(result.spread(result.arrays["score"]))
-    ):
+    if "channel" in result.cells.dims and _on_scalp(result.spread(result.arrays["score"])):
         drawings[f"{prefix}topographies"] = drawing(f"{subject}, where it peaks.", on_scalp)
     return drawings
 
@@ -114,11 +110,10 @@ def _outputs(patterns: xr.DataArray) -> list[str]:
     return list(map(str, patterns[first].to_numpy())) if first in _OUTPUT_AXES else []
 
 
-def _has_peaks(result: MapResult) -> bool:
-    """Whether the map has all of the patterns' axes besides their sensors."""
-    patterns = result.arrays["covariance_patterns"]
-    others = {str(axis) for axis in patterns.dims} - {"channel", *_OUTPUT_AXES}
-    return bool(others and others <= set(result.cells.dims) and scalp_sites(patterns))
+def _on_scalp(array: xr.DataArray) -> bool:
+    """Whether it has sensors on the scalp, and times or frequencies to choose among."""
+    others = {str(axis) for axis in array.dims} - {"channel", "metric", *_OUTPUT_AXES}
+    return bool(others and all(is_ordered(array, axis) for axis in others) and scalp_sites(array))
 
 
 def _draw_patterns(
@@ -127,15 +122,20 @@ def _draw_patterns(
     patterns = result.arrays["covariance_patterns"]
     arrays = {name: patterns[k] for k, name in enumerate(_outputs(patterns))}
     if output is not None:
-        arrays = {str(output): choose("output", str(output), arrays or {None: patterns})}
-    draw: Callable[..., Size] = partial(_draw, result, **options)
-    if _has_peaks(result) and not options:
-        guide = score_field(result, result.settings["metrics"][0])
+        if not arrays:
+            raise InputError("output= picks a class or target, and these models have one output.")
+        arrays = {str(output): choose("output", str(output), arrays)}
+    scores = score_field(result, result.settings["metrics"][0])
 
-        def draw(field: Field, figure: FigureBase) -> Size:
-            return draw_at_peaks(field, guide, result, figure)
+    def draw(field: Field, figure: FigureBase) -> Size:
+        if options or not _on_scalp(field.values):
+            return _draw(result, field, figure, **options)
+        guide = scores if set(field.axes) <= {"channel", *scores.axes} else field
+        return draw_at_peaks(field, guide, figure)
 
-    shown = list(arrays.items())[:_MOST_OUTPUTS] or [("", patterns)]
+    axis = str(patterns.dims[0]).capitalize()
+    titled = [(f"{axis} {name}", own) for name, own in arrays.items()]
+    shown = titled[:_MOST_OUTPUTS] or [("", patterns)]
     stack(
         figure,
         {name: partial(draw, Field(own, "Pattern", 0.0, direction=0)) for name, own in shown},

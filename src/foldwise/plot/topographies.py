@@ -15,7 +15,6 @@ from foldwise.plot.field import Field, Size, add_colorbar
 from foldwise.plot.style import plain
 
 _TYPES = {"eeg": "EEG", "csd": "CSD", "mag": "Magnetometers", "grad": "Gradiometers"}
-_LEAST_SITES = 4
 _HEAD_RADIUS = 0.095  # MNE's, in metres
 _MARK = {"marker": "o", "markerfacecolor": "white", "markeredgecolor": "black", "markersize": 5}
 
@@ -32,8 +31,14 @@ def scalp_sites(array: xr.DataArray) -> dict[str, Sites]:
     for k, kind in enumerate(json.loads(array.attrs["sensors"])["types"]):
         if defined[k]:
             found.setdefault(kind, {}).setdefault(tuple(positions[k].round()), []).append(k)
-    usable = all(kind in _TYPES and len(sites) >= _LEAST_SITES for kind, sites in found.items())
+    usable = all(kind in _TYPES and _spread_out(sites) for kind, sites in found.items())
     return found if usable else {}
+
+
+def _spread_out(sites: Sites) -> bool:
+    """Sensors on one line or ring say nothing of the rest of the scalp."""
+    places = np.array(list(sites))
+    return bool(np.linalg.matrix_rank(places - places.mean(axis=0), 0.01 * np.ptp(places)) == 3)
 
 
 def draw_topographies(columns: dict[str, Field], figure: FigureBase) -> Size:
