@@ -110,7 +110,7 @@ def test_an_absurd_radius_is_refused_at_once_with_its_memory():
     [
         (lambda result: result.to_image(), "needs axes x, y and z"),
         (lambda result: result.to_gifti(), "needs a vertex axis"),
-        (lambda result: result.to_evoked(), "needs a channel axis"),
+        (lambda result: result.to_evoked("score"), "needs a channel axis"),
         (lambda result: result.to_evoked("tfce"), "what must be one of"),
         (lambda result: result.to_evoked("patterns"), r'Pick one first: \.isel\({"class"'),
         (lambda result: result.to_evoked(result.patterns[0, :, [0, 1, 5]]), "even steps"),

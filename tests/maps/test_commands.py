@@ -255,3 +255,12 @@ def test_a_mistake_is_named_and_nothing_is_written(
 def test_a_group_never_replaces_a_participant(people):
     assert main(["group", "0", "1", "--out", "1", "--overwrite"]) == 1
     assert isinstance(fw.load("1/result.nc"), fw.MapResult)
+
+
+def test_the_n400_is_a_negative_pattern_over_the_back_of_the_head(data):
+    Path("n400-epo.fif").symlink_to(data / "n400_priming" / "subject04-epo.fif")
+    run("decode n400-epo.fif --target event --classes related unrelated --over time")
+    (evoked,) = mne.read_evokeds("out/covariance_patterns-ave.fif", verbose="error")
+    channel, time = evoked.get_peak(mode="neg")
+    assert channel.startswith(("P", "CP"))
+    assert 0.3 < time < 0.5

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from foldwise.io.sensors import positions_of
 from foldwise.plot.field import Field, Size, add_colorbar
 from foldwise.plot.style import plain
+from foldwise.runtime import single_threaded_blas
 
 _TYPES = {"eeg": "EEG", "csd": "CSD", "mag": "Magnetometers", "grad": "Gradiometers"}
 _HEAD_RADIUS = 0.095  # MNE's, in metres
@@ -52,7 +53,8 @@ def draw_topographies(columns: dict[str, Field], figure: FigureBase) -> Size:
         shown = replace(first, values=xr.DataArray(merged))
         for (title, field), own, axes in zip(columns.items(), merged, row, strict=True):
             marks = np.array([field.marks[channels].any() for channels in sites.values()])
-            _draw_scalp(axes, np.array(list(sites)), own, marks, shown.colors())
+            with single_threaded_blas:  # the interpolation makes many tiny solves
+                _draw_scalp(axes, np.array(list(sites)), own, marks, shown.colors())
             axes.set_title(plain(title))
         if len(kinds) > 1:
             paired = any(len(channels) > 1 for channels in sites.values())
