@@ -41,6 +41,8 @@ void bind_neighborhoods(nb::module_& module);
 void bind_confounds(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_inference(nb::module_& module);
+void bind_information(nb::module_& module);
+void bind_compare(nb::module_& module);
 void bind_group(nb::module_& module);
 void bind_decode(nb::module_& module);
 void bind_decode_map(nb::module_& module);

@@ -8,6 +8,8 @@ NB_MODULE(_core, module) {
   bind_confounds(module);
   bind_models(module);
   bind_inference(module);
+  bind_information(module);
+  bind_compare(module);
   bind_group(module);
   bind_decode(module);
   bind_decode_map(module);

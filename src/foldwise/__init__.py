@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from foldwise import io, simulate, stimulus
+    from foldwise import info, io, simulate, stimulus
     from foldwise.confounds import ConfoundRegressor
     from foldwise.corrections import TFCE, Cluster
     from foldwise.cross_decoding import Data
@@ -49,6 +49,7 @@ __all__ = [
     "decode",
     "encode",
     "group",
+    "info",
     "io",
     "load",
     "rdm",

@@ -80,6 +80,15 @@ struct SvmPartner {
   double lowest_gradient;  ///< among the variables that can fall
 };
 
+/// The part of the (u, v) plane where a quadratic has the sign that all strips have. Strip k is
+/// positive for v − slopes[k]·u between edges[2k] and edges[2k + 1], and negative outside.
+struct StripRegion {
+  std::ptrdiff_t n_strips;  ///< 2 or 3
+  double edges[6];
+  double slopes[3];
+  double constant, u, v, uu, uv, vv;  ///< the quadratic's coefficients
+};
+
 struct Kernels {
   const char* instruction_set;
   std::ptrdiff_t n_lanes;
@@ -125,6 +134,10 @@ struct Kernels {
 
   /// The variable whose fall gains most beside the rise of `index`, whose kernel row is `row`.
   SvmPartner (*svm_partner)(const SvmState& state, std::ptrdiff_t index, const double* row);
+
+  /// Σ weight·φ(u)·∫ quadratic·φ(v) dv over the region, for a multiple of 8 nodes u.
+  double (*integrate_strips)(const StripRegion& region, const double* nodes, const double* weights,
+                             std::ptrdiff_t count);
 
   void (*multiply_stacks)(const StackProduct& product);
 

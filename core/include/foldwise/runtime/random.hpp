@@ -14,7 +14,9 @@ enum class Stream : std::uint8_t {
   relabeling,
   pseudo_trials,
   checks,
-  simulation
+  simulation,
+  ties,
+  quadrature,
 };
 
 /// The SplitMix64 generator (Steele, Lea and Flood 2014). A stream is named by its task, never by

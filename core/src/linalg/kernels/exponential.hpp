@@ -6,6 +6,7 @@ namespace foldwise {
 namespace {
 
 /// exp(x) = 2ᵏ·exp(r) with k = round(x / ln 2) and |r| ≤ 0.35, where 13 Taylor terms reach 2e-16.
+template <int Degree = 12>
 Lanes exponential(Lanes x) {
   constexpr double kLog2E = 1.4426950408889634;
   constexpr double kLn2High = 0x1.62e42feep-1;
@@ -16,10 +17,15 @@ Lanes exponential(Lanes x) {
   const Lanes shifted = x * kLog2E + kRounder;
   const Lanes k = shifted - kRounder;
   const Lanes r = x - k * kLn2High - k * kLn2Low;
-  double coefficient = 1.0 / 479001600;
+  double factorial = 1;
+#pragma GCC unroll 12
+  for (int power = 2; power <= Degree; ++power) {
+    factorial *= power;
+  }
+  double coefficient = 1 / factorial;
   auto series = broadcast<Lanes>(coefficient);
 #pragma GCC unroll 12
-  for (int power = 12; power > 0; --power) {
+  for (int power = Degree; power > 0; --power) {
     coefficient *= power;
     series = series * r + coefficient;
   }

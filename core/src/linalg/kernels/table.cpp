@@ -6,6 +6,7 @@
 #include "residuals.hpp"
 #include "scaling.hpp"
 #include "stacks.hpp"
+#include "strips.hpp"
 #include "svm_scans.hpp"
 #include "tallies.hpp"
 
@@ -28,6 +29,7 @@ extern const Kernels kKernels = {
     .exponentiate = exponentiate,
     .svm_step = svm_step,
     .svm_partner = svm_partner,
+    .integrate_strips = integrate_strips,
     .multiply_stacks = multiply_stacks,
     .add_packed_scatter = add_packed_scatter,
     .unpack_scatter = unpack_scatter,

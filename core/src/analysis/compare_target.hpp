@@ -1,0 +1,44 @@
+#pragma once
+
+#include <bitset>
+
+#include "compare_rows.hpp"
+#include "foldwise/information/copula.hpp"
+
+namespace foldwise {
+
+/// What can be amiss in one target: with a model, with a pair, or with the data.
+enum Flaw : std::uint8_t {
+  kConstant,
+  kWrongSign,
+  kIdentical,
+  kNearlySingular,
+  kDetermined,
+  kWeakBenchmark,
+  kFlaws,
+};
+
+/// One target's column of each table of a `Comparison`.
+struct ComparedTarget {
+  RowVector estimate;
+  Matrix per_fold;  ///< folds × figures
+  RowVector standard_error;
+  RowVector debiased;
+  Matrix statistics;  ///< that are tested: (observed, then permutations) × figures
+  std::vector<std::bitset<kFlaws>> flaws;  ///< of each model, the data, and each pair
+};
+
+/// Where the figures of a pair start in a table.
+constexpr Index pair_start(Index n_models, Index pair) {
+  return n_models * kModelFigures + pair * kPairFigures;
+}
+
+/// `series` has a row for each model and then one for the data, arranged as `rows` says.
+ComparedTarget compare_target(Matrix series, const ComparedRows& rows, const Copula& copula,
+                              const CompareOptions& options);
+
+/// Raises the p-value of each atom to those of the correlations that it implies.
+void require_implied_tests(Eigen::Ref<RowVector> p_values, Index n_models,
+                           const std::vector<ModelPair>& pairs);
+
+}  // namespace foldwise
