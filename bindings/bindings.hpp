@@ -40,6 +40,7 @@ void bind_design(nb::module_& module);
 void bind_neighborhoods(nb::module_& module);
 void bind_confounds(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_posthoc(nb::module_& module);
 void bind_inference(nb::module_& module);
 void bind_information(nb::module_& module);
 void bind_compare(nb::module_& module);

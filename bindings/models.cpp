@@ -49,6 +49,7 @@ void bind_fits(nb::module_& module) {
       .def_ro("patterns", &LinearFit::patterns)
       .def_ro("covariances", &LinearFit::covariances)
       .def_ro("pairwise", &LinearFit::pairwise)
+      .def_ro("modification", &LinearFit::modification)
       .def("outputs", outputs_for<LinearFit>);
   nb::class_<Scaling>(module, "Scaling")
       .def(nb::init<RowVector, RowVector>())

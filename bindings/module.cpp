@@ -7,6 +7,7 @@ NB_MODULE(_core, module) {
   bind_neighborhoods(module);
   bind_confounds(module);
   bind_models(module);
+  bind_posthoc(module);
   bind_inference(module);
   bind_information(module);
   bind_compare(module);

@@ -25,7 +25,8 @@ TunedPipeline::Fit fit(const FeatureView& features, const Study& study, const Mo
     plan.folds = make_folds(plan.study, {}, false, plan.seed);
   }
   TunedPipeline::Fit fitted;
-  execute(execution, [&] {
+  const int n_threads = model.traits().thread_safe ? execution.n_threads : 1;
+  execute({n_threads, execution.poll}, [&] {
     if (std::ssize(survey_features(features, plan.rows).present) < features.n_columns) {
       throw InputError("X has a feature that is NaN in every row. Leave it out.");
     }

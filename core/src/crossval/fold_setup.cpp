@@ -69,7 +69,9 @@ bool needs_inner_folds(const Job& job) {
   const Plan& plan = job.plan;
   const bool plain = plan.study.confounds.empty() && plan.study.groups.empty() && !plan.serial &&
                      !plan.preprocessing.depends_on_labels();
-  return traits.n_settings > 1 && !(traits.tunes_itself && plain);
+  const bool one_output = plan.study.n_classes() <= 2 && plan.study.targets.cols() == 1;
+  return (traits.n_settings > 1 && !(traits.tunes_itself && plain)) ||
+         (traits.searches && !(traits.searches_itself && plain && one_output));
 }
 
 Split split_under(const Plan& plan, Index fold, const Indices& sources) {

@@ -50,7 +50,10 @@ Indices repeat_sets(const Indices& sets, Index n_rows) {
 class Pipeline::Variant {
  public:
   Variant(const Pipeline& pipeline, const FoldTargets& targets, const Indices& selection)
-      : train_(targets.train) {
+      : train_(targets.train), test_(targets.test), model_(pipeline.shared_) {
+    if (model_) {
+      return;
+    }
     const Plan& plan = pipeline.job_.plan;
     const FoldFeatures* features = &pipeline.input();
     if (!selection.empty()) {
@@ -73,7 +76,23 @@ class Pipeline::Variant {
       train_.values.resize(features->n_train(), 1);
       train_.values(train_sets, 0) = targets.train.values.col(0);
     }
-    model_ = pipeline.job_.model.prepare(*features);
+    model_ = pipeline.job_.model.prepare_columns(*features,
+                                                 selected_ ? Columns(columns_) : pipeline.columns_);
+  }
+
+  void search(Index setting, const std::vector<InnerFold>& inner) {
+    unsearched_ = model_;
+    model_ = unsearched_->searched(train_, setting, inner);
+  }
+
+  /// The result keeps the variant alive.
+  static InnerFold as_inner_fold(const std::shared_ptr<const Variant>& variant) {
+    InnerFold fold{{variant, variant->model_.get()}, variant->train_, variant->test_};
+    if (variant->averaged_) {
+      fold.test.values.resize(variant->averaged_->n_test(), 1);
+      fold.test.values(variant->test_sets_, 0) = variant->test_.values.col(0);
+    }
+    return fold;
   }
 
   /// Each row of a pseudo-trial gets that pseudo-trial's outputs.
@@ -89,13 +108,15 @@ class Pipeline::Variant {
 
  private:
   Targets train_;
+  Targets test_;
   Indices columns_;
   Indices test_sets_;
   Lazy<FoldGram> gram_;
   std::optional<ResidualFeatures> selected_;
   std::optional<TransferFeatures> transferred_;
   std::optional<AveragedFeatures> averaged_;
-  std::unique_ptr<PreparedModel> model_;
+  std::shared_ptr<const PreparedModel> unsearched_;
+  std::shared_ptr<const PreparedModel> model_;
 };
 
 FoldOutcome FoldTargets::outcome() const {
@@ -131,7 +152,7 @@ Pipeline::Pipeline(const Job& job, const FoldSetup& setup, Columns columns, cons
     transferred_.emplace(features_, *transfer, index_range(features_.n_features()));
   }
   if (n_selected_ == features_.n_features() && job.plan.preprocessing.pseudo_trials == 1) {
-    shared_ = job.model.prepare(input());
+    shared_ = job.model.prepare_columns(input(), columns);
   }
 }
 
@@ -173,12 +194,28 @@ Matrix Pipeline::leave_one_out_errors(const FoldTargets& targets) const {
   return shared_->leave_one_out_errors(targets.train);
 }
 
-FittedModel Pipeline::fit(const FoldTargets& targets, Index setting) const {
-  if (shared_) {
-    return shared_->fit(targets.train, setting);
-  }
+Matrix Pipeline::search_and_predict(const FoldTargets& targets, Index setting,
+                                    const std::vector<InnerFold>& inner) const {
+  Variant variant(*this, targets, selections(targets.train)[0]);
+  variant.search(setting, inner);
+  Matrix outputs = std::move(variant.predict({setting})[0]);
+  rule_out_absent_classes(targets.train, outputs);
+  return outputs;
+}
+
+InnerFold Pipeline::as_inner_fold(const FoldTargets& targets) const {
+  return Variant::as_inner_fold(
+      std::make_shared<const Variant>(*this, targets, selections(targets.train)[0]));
+}
+
+FittedModel Pipeline::fit(const FoldTargets& targets, Index setting,
+                          const std::vector<InnerFold>& inner) const {
   const Indices selection = selections(targets.train)[0];
-  FittedModel fitted = Variant(*this, targets, selection).fit(setting);
+  Variant variant(*this, targets, selection);
+  if (job_.model.traits().searches) {
+    variant.search(setting, inner);
+  }
+  FittedModel fitted = variant.fit(setting);
   if (auto* linear = std::get_if<LinearFit>(&fitted); linear != nullptr && !selection.empty()) {
     for (Matrix* matrix : linear->by_feature()) {
       *matrix = spread_columns(*matrix, selection, features_.n_features());

@@ -65,6 +65,14 @@ Matrix TunedPipeline::inner_scores(const Targets& all) const {
   return result;
 }
 
+std::vector<InnerFold> TunedPipeline::inner_folds(const Targets& all) const {
+  std::vector<InnerFold> folds(job_.model.traits().searches ? inner_.size() : 0);
+  parallel_for(std::ssize(folds), [&](Index fold) {
+    folds[fold] = inner_[fold]->as_inner_fold(inner_[fold]->targets(all));
+  });
+  return folds;
+}
+
 Indices TunedPipeline::choose(const Targets& all, const FoldTargets& targets) const {
   if (job_.model.traits().n_settings == 1) {
     return Indices(all.n_relabelings);
@@ -80,6 +88,18 @@ Prediction TunedPipeline::predict(const Targets& all, const FoldTargets& targets
                                    : std::move(outer_->predict(own, {setting})[0]);
   };
   Prediction prediction{.values = {}, .settings = choose(all, targets)};
+  if (job_.model.traits().searches) {
+    std::vector<Matrix> each(all.n_relabelings);
+    parallel_for(all.n_relabelings, [&](Index b) {
+      each[b] = outer_->search_and_predict(targets.relabelings({b}), prediction.settings[b],
+                                           inner_folds(all.relabelings({b})));
+    });
+    prediction.values.resize(each[0].rows(), all.n_outputs() * all.n_relabelings);
+    for (Index b = 0; b < all.n_relabelings; ++b) {
+      set_relabelings(prediction.values, {b}, all.n_relabelings, each[b]);
+    }
+    return prediction;
+  }
   const std::vector<Indices> choosers = sets_by_code(prediction.settings);
   for (Index setting = 0; setting < std::ssize(choosers); ++setting) {
     const Indices& chosen = choosers[setting];
@@ -97,7 +117,7 @@ Prediction TunedPipeline::predict(const Targets& all, const FoldTargets& targets
 TunedPipeline::Fit TunedPipeline::fit(const Targets& all) const {
   const FoldTargets targets = outer_->targets(all);
   const Index setting = choose(all, targets)[0];
-  return {.model = outer_->fit(targets, setting), .setting = setting};
+  return {.model = outer_->fit(targets, setting, inner_folds(all)), .setting = setting};
 }
 
 TunedPipeline::Fit fit_whole(const Job& job, const FoldSetup& setup) {

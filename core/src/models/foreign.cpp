@@ -32,14 +32,13 @@ class PreparedForeign final : public PreparedModel {
 
   [[nodiscard]] FittedModel fit(const Targets& train, Index /*setting*/) const override {
     const std::optional<Matrix> weights = model_.weights(train_rows(), train);
-    if (!weights || weights->cols() != rows_.cols() || weights->rows() != train.n_outputs()) {
+    if (!weights || weights->cols() != rows_.cols() + 1 || weights->rows() != train.n_outputs()) {
       return {};
     }
-    Matrix outputs = row_products(train_rows(), *weights);
-    center_columns(outputs);
-    return to_input_units(features_,
-                          {weights->transpose(), RowVector::Constant(weights->rows(), kNaN)}, false,
-                          outputs);
+    const MatrixView slopes = weights->leftCols(rows_.cols());
+    Matrix outputs = row_products(train_rows(), slopes);
+    const RowVector means = center_columns(outputs) + weights->rightCols(1).transpose();
+    return to_input_units(features_, {slopes.transpose(), means}, false, outputs);
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <variant>
 
 #include "foldwise/design/study.hpp"
@@ -13,6 +14,17 @@ namespace foldwise {
 
 class BundleFold;
 
+/// How a post-hoc model came from its base.
+struct Modification {
+  Indices columns;  ///< the input's features that the patterns have
+  Matrix base_patterns;
+  Matrix modified_patterns;
+  Matrix normalizer;
+  Matrix settings;  ///< the values of the parameters that were averaged, one set in each row
+  Vector scores;    ///< their held-out correlations
+  Vector shares;
+};
+
 /// outputs = x·weightsᵀ + intercepts, in the input's units.
 struct LinearFit {
   Matrix weights;  ///< outputs × features
@@ -21,6 +33,7 @@ struct LinearFit {
   /// The covariance of the training features with the outputs: patterns that grow with the effect.
   Matrix covariances;
   bool pairwise = false;  ///< one output for each pair of classes: see `pairwise_votes`
+  std::optional<Modification> modification = std::nullopt;
 
   /// The matrices that have a column for each feature.
   std::array<Matrix*, 3> by_feature() { return {&weights, &patterns, &covariances}; }
@@ -44,6 +57,15 @@ struct GaussianFit {
 /// A model that can leave its fold. One that cannot gives std::monostate.
 using FittedModel = std::variant<std::monostate, LinearFit, KernelFit, GaussianFit>;
 
+class PreparedModel;
+
+/// A split of a fold's training rows, preprocessed on its own, under a single relabelling.
+struct InnerFold {
+  std::shared_ptr<const PreparedModel> model;
+  Targets train;
+  Targets test;
+};
+
 /// A model with everything done for one fold that needs no labels. Threads may share it.
 class PreparedModel {
  public:
@@ -65,6 +87,13 @@ class PreparedModel {
 
   /// settings × relabellings: see `ModelTraits::tunes_itself`.
   [[nodiscard]] virtual Matrix leave_one_out_errors(const Targets& /*train*/) const { return {}; }
+
+  /// This model with its continuous parameters tuned for a single relabelling: see
+  /// `ModelTraits::searches`. The result may refer to this one.
+  [[nodiscard]] virtual std::unique_ptr<PreparedModel> searched(
+      const Targets& /*train*/, Index /*setting*/, const std::vector<InnerFold>& /*inner*/) const {
+    return nullptr;
+  }
 };
 
 /// All that a least-squares model needs of a batch of training targets, as stacks.
@@ -101,6 +130,10 @@ struct ModelTraits {
   bool takes_bundles = false;
   /// If not, everything runs on the calling thread.
   bool thread_safe = true;
+  /// Once its setting is chosen, it needs `PreparedModel::searched`.
+  bool searches = false;
+  /// As `tunes_itself`, for that search and a single output.
+  bool searches_itself = false;
 };
 
 class Model {
@@ -112,6 +145,12 @@ class Model {
   /// The result may refer to this model and to `features`.
   [[nodiscard]] virtual std::unique_ptr<PreparedModel> prepare(
       const FoldFeatures& features) const = 0;
+
+  /// For a model that needs to know which of the input's features it has.
+  [[nodiscard]] virtual std::unique_ptr<PreparedModel> prepare_columns(const FoldFeatures& features,
+                                                                       Columns /*columns*/) const {
+    return prepare(features);
+  }
 
   [[nodiscard]] virtual std::unique_ptr<PreparedBundle> prepare_bundle(const BundleFold& /*fold*/,
                                                                        Index /*setting*/) const {

@@ -46,7 +46,16 @@ class Pipeline {
   [[nodiscard]] Matrix leave_one_out_errors(const FoldTargets& targets) const;
 
   /// For a single relabelling. Weights have a column for each of the neighbourhood's features.
-  [[nodiscard]] FittedModel fit(const FoldTargets& targets, Index setting) const;
+  /// A model that searches does so in the `inner` folds.
+  [[nodiscard]] FittedModel fit(const FoldTargets& targets, Index setting,
+                                const std::vector<InnerFold>& inner = {}) const;
+
+  /// The test rows' outputs after such a search, for a single relabelling.
+  [[nodiscard]] Matrix search_and_predict(const FoldTargets& targets, Index setting,
+                                          const std::vector<InnerFold>& inner) const;
+
+  /// This split as part of another's search, for a single relabelling.
+  [[nodiscard]] InnerFold as_inner_fold(const FoldTargets& targets) const;
 
  private:
   class Variant;
@@ -63,7 +72,7 @@ class Pipeline {
   const Matrix* transfer_;
   std::optional<TransferFeatures> transferred_;
   Index n_selected_;
-  std::unique_ptr<PreparedModel> shared_;
+  std::shared_ptr<const PreparedModel> shared_;
   Lazy<FoldGram> gram_;
 };
 

@@ -39,6 +39,7 @@ class TunedPipeline {
 
  private:
   [[nodiscard]] Matrix inner_scores(const Targets& all) const;
+  [[nodiscard]] std::vector<InnerFold> inner_folds(const Targets& all) const;
   [[nodiscard]] Indices choose(const Targets& all, const FoldTargets& targets) const;
 
   const Job& job_;

@@ -15,7 +15,8 @@ struct ForeignModel {
   /// The test rows' outputs, laid out as `Targets` describes.
   std::function<Matrix(MatrixView train, const Targets& targets, MatrixView test)> predict;
 
-  /// Its weights (outputs × features), if it has any. The function is optional too.
+  /// Its weights (outputs × features), if it has any, with a last column of intercepts or NaN. The
+  /// function is optional too.
   std::function<std::optional<Matrix>(MatrixView train, const Targets& targets)> weights;
 };
 
