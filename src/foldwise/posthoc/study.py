@@ -1,0 +1,108 @@
+"""`decode_study`: every participant, each with a template made from the others."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+from sklearn.base import clone
+
+from foldwise.decoding import decode
+from foldwise.errors import InputError
+from foldwise.posthoc.estimators import PostHoc
+from foldwise.posthoc.modifiers import GrandAverage, Shrinkage
+from foldwise.posthoc.recipe import pattern_steps
+
+_PER_PARTICIPANT = ("y", "confounds", "groups", "blocks", "table", "mask")
+# A template needs only one fit to all of a participant's training rows, on every feature.
+_NOT_FOR_TEMPLATES = ("over", "correction", "select", "pseudo_trials", "n_repeats", "keep_null")
+
+
+def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
+    """Decode each participant. An empty `GrandAverage()` gets the patterns of all the others.
+
+    Parameters
+    ----------
+    X : list or dict
+        Each participant's data, as `decode` takes them.
+    y, confounds, groups, blocks, table, mask
+        One for each participant, in a list or dict like `X`; or one for all, such as a column name.
+    model, **options
+        As for `decode`. The others' patterns come from the base model, after the same confound
+        regression.
+
+    Returns
+    -------
+    A list or dict of results, which `group` takes.
+    """
+    if not isinstance(X, Mapping | list | tuple) or not X:
+        raise InputError("X must be a list or dict with each participant's data.")
+    data = dict(X) if isinstance(X, Mapping) else dict(enumerate(X))
+    calls = {name: {"X": own} | options for name, own in data.items()}
+    for role, value in ({"y": y} | options).items():
+        if role in _PER_PARTICIPANT:
+            for name, own in _for_each(role, value, list(data)).items():
+                calls[name][role] = own
+
+    def run(name: Any, call: dict[str, Any]) -> Any:
+        try:
+            return decode(**call)
+        except InputError as error:
+            raise InputError(f"Participant {name}: {error}") from error
+
+    steps = pattern_steps(model.pattern) if isinstance(model, PostHoc) else []
+    models = dict.fromkeys(data, model)
+    if any(map(_wants_others, steps)):
+        if len(data) < 2 or len({_identity(own) for own in data.values()}) < len(data):
+            raise InputError("A grand average needs two or more participants, each given once.")
+        # The identity is the cheapest covariance, and the base's pattern does not depend on it.
+        plain = clone(model).set_params(covariance=Shrinkage(1), pattern=None, normalizer="keep")
+        firsts = {
+            name: run(
+                name,
+                {key: value for key, value in call.items() if key not in _NOT_FOR_TEMPLATES}
+                | {"model": plain, "n_permutations": 0},
+            )
+            for name, call in calls.items()
+        }
+        _check_outputs(firsts)
+        for name in data:
+            others = [first.base_patterns for other, first in firsts.items() if other != name]
+            filled = [GrandAverage(others, s.weight) if _wants_others(s) else s for s in steps]
+            models[name] = clone(model).set_params(pattern=filled)
+    results = {name: run(name, call | {"model": models[name]}) for name, call in calls.items()}
+    return results if isinstance(X, Mapping) else list(results.values())
+
+
+def _wants_others(step: Any) -> bool:
+    return isinstance(step, GrandAverage) and step.others is None
+
+
+def _identity(data: Any) -> Any:
+    return str(data) if isinstance(data, str | PathLike) else id(data)
+
+
+def _for_each(role: str, value: Any, names: list[Any]) -> dict[Any, Any]:
+    if isinstance(value, Mapping) and not set(names).isdisjoint(value):
+        if missing := [name for name in names if name not in value]:
+            raise InputError(f"{role} has nothing for participant {missing[0]}.")
+        return {name: value[name] for name in names}
+    is_list = isinstance(value, list | tuple) and len(value) > 0
+    if is_list and (role in ("table", "mask") or all(map(_has_rows, value))):
+        if len(value) != len(names):
+            raise InputError(f"X has {len(names)} participants, but {role} has {len(value)}.")
+        return dict(zip(names, value, strict=True))
+    return dict.fromkeys(names, value)
+
+
+def _has_rows(value: Any) -> bool:
+    return value is None or (hasattr(value, "__len__") and not isinstance(value, str))
+
+
+def _check_outputs(results: dict[Any, Any]) -> None:
+    (first, expected), *others = ((name, result.classes) for name, result in results.items())
+    for name, classes in others:
+        if classes != expected:
+            raise InputError(
+                f"Participant {first} has the classes {expected}, but {name} has {classes}, so "
+                "their patterns cannot be averaged. Choose the same with classes=."
+            )
