@@ -20,33 +20,59 @@ if TYPE_CHECKING:
     from foldwise.groups.result import GroupResult
     from foldwise.map_result import MapResult
     from foldwise.over import Atlas, Neighborhoods, Searchlight, Windows
+    from foldwise.posthoc.decomposition import Decomposition, decompose
+    from foldwise.posthoc.estimators import Beamformer, PostHoc
+    from foldwise.posthoc.modifiers import (
+        L2,
+        ChannelWeights,
+        Function,
+        GrandAverage,
+        Kronecker,
+        Separable,
+        Shrinkage,
+        TimeWindow,
+    )
+    from foldwise.posthoc.study import decode_study
     from foldwise.result import Finding
     from foldwise.storage import load
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "L2",
     "LDA",
     "SVM",
     "TFCE",
     "Atlas",
+    "Beamformer",
+    "ChannelWeights",
     "Cluster",
     "ConfoundRegressor",
     "Data",
     "DecodingResult",
+    "Decomposition",
     "Encoder",
     "EncodingResult",
     "Finding",
+    "Function",
+    "GrandAverage",
     "GroupResult",
     "InputError",
+    "Kronecker",
     "Logistic",
     "MapResult",
     "NaiveBayes",
     "Neighborhoods",
+    "PostHoc",
     "Ridge",
     "Searchlight",
+    "Separable",
+    "Shrinkage",
+    "TimeWindow",
     "Windows",
     "decode",
+    "decode_study",
+    "decompose",
     "encode",
     "group",
     "info",
@@ -74,6 +100,19 @@ _MODULES = {
     "groups.result": ["GroupResult"],
     "map_result": ["MapResult"],
     "over": ["Atlas", "Neighborhoods", "Searchlight", "Windows"],
+    "posthoc.decomposition": ["Decomposition", "decompose"],
+    "posthoc.estimators": ["Beamformer", "PostHoc"],
+    "posthoc.modifiers": [
+        "L2",
+        "ChannelWeights",
+        "Function",
+        "GrandAverage",
+        "Kronecker",
+        "Separable",
+        "Shrinkage",
+        "TimeWindow",
+    ],
+    "posthoc.study": ["decode_study"],
     "result": ["Finding"],
     "storage": ["load"],
 }

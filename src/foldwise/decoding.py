@@ -74,7 +74,7 @@ def decode(
         Columns of a tabular `X` that are not features.
     classes : list
         The classes to keep. Of two, the second is the positive one.
-    model : "lda", "ridge", "logistic", "svm", "naive-bayes" or a scikit-learn estimator
+    model : "lda", "ridge", "logistic", "svm", "naive-bayes", PostHoc or a scikit-learn estimator
         By default LDA for classes, and ridge with a tuned penalty for numbers.
     cv : int, "loo", "leave-one-per-class", splitter, or list of (train, test)
         By default stratified 5-fold, whole groups if there are any, and contiguous spans if
@@ -108,8 +108,8 @@ def decode(
     pseudo_trials : int
         Average this many samples of a class, separately among training and test rows.
     n_permutations : int
-        By default 1000 for a single score from a built-in model, and none for maps or for other
-        estimators.
+        By default 1000 for a single score from a built-in model, and none for maps, for a
+        tuned `PostHoc` or for other estimators.
     correction : "max", "cluster", "tfce", "fdr", Cluster or TFCE
         How a map's `p_corrected` allows for its many cells; by default by their maximum.
     keep_null : bool
@@ -151,12 +151,12 @@ def decode(
 
     options = _core.DecodeOptions()
     options.seed = read_seed(random_state)
-    chosen = choose_model(model, study.core.task, study.classes, options.seed)
+    chosen = choose_model(model, study.core.task, study.classes, options.seed, data)
     options.folds = read_folds(cv, n_repeats, data, study.core)
     options.metrics = list(metrics.values())
     options.clean = choose("clean", clean, CLEANING)
     options.independent_rows = blocks is False
-    if n_permutations is not None or not chosen.built_in or over is not None:
+    if n_permutations is not None or not chosen.built_in or chosen.searched or over is not None:
         options.n_permutations = n_permutations or 0
     steps = options.preprocessing
     steps.confound_model = choose("confound_model", confound_model, CONFOUND_MODELS)

@@ -87,6 +87,10 @@ class DecodingResult(Decoded):
         where the signal is (Haufe et al. 2014).
     tuned : DataArray (fold)
         The setting that each fold chose.
+    base_patterns, modified_patterns : DataArray, as `patterns`
+        Of a post-hoc model: the base's pattern, and what the modifiers made of it.
+    search : DataArray (setting, quantity)
+        The settings that a tuned post-hoc model averaged in its fit to all training rows.
     findings : list of Finding
     settings : dict
         What was done, including all that was decided automatically.
@@ -111,6 +115,9 @@ class DecodingResult(Decoded):
         self.predictions = self.arrays["predictions"]
         self.confusion = self.arrays.get("confusion")
         self.tuned = self.arrays.get("tuned")
+        self.base_patterns = self.arrays.get("base_patterns")
+        self.modified_patterns = self.arrays.get("modified_patterns")
+        self.search = self.arrays.get("search")
 
     def figures(self) -> dict[str, dict[str, float]]:
         """The score, chance, null mean and p-values under each metric's name."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier, is_regressor
 
 from foldwise import _core
+from foldwise.errors import InputError
 
 Matrix = NDArray[np.float64]
 
@@ -55,17 +56,35 @@ class Adapter:
         return np.diff(scores) if len(self._labels) == 2 else scores
 
     def weights(self, train: Matrix, targets: Matrix) -> Matrix | None:
+        """Its `coef_`, if it has one, with a column of unknown intercepts."""
         fitted = self._fit(train, targets)
         if not hasattr(fitted, "coef_"):
             return None
         weights = np.atleast_2d(np.asarray(fitted.coef_, dtype=float))
+        return self._by_output(fitted, weights, np.full(len(weights), np.nan))
+
+    def affine(self, train: Matrix, targets: Matrix) -> Matrix | None:
+        """As `weights`, with intercepts, for a model that has to be linear."""
+        from foldwise.posthoc.affine import read_affine
+
+        if self._classes is not None and len(np.unique(targets)) < len(self._labels):
+            raise InputError(
+                "A class is missing from the training rows of an inner fold or a relabelling, so "
+                "the base model has no weights for it. Use a built-in base, or leave the class out."
+            )
+        fitted = self._fit(train.copy(), targets)
+        found = read_affine(fitted, train)
+        return None if found.pairwise else self._by_output(fitted, found.weights, found.intercepts)
+
+    def _by_output(self, fitted: Any, weights: Matrix, intercepts: Matrix) -> Matrix | None:
+        both = np.column_stack([weights, intercepts])
         if self._classes is None:
-            return weights
+            return both
         order = self._codes(fitted.classes_)
         if len(order) == 2:
-            return weights if order[1] == 1 else -weights
+            return both if order[1] == 1 else -both
         by_pairs = hasattr(fitted, "decision_function_shape")
-        return None if by_pairs or len(weights) != len(order) else weights[np.argsort(order)]
+        return None if by_pairs or len(both) != len(order) else both[np.argsort(order)]
 
     def _fit(self, train: Matrix, targets: Matrix) -> Any:
         y = targets[:, 0] if targets.shape[1] == 1 else targets

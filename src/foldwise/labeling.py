@@ -14,7 +14,7 @@ from foldwise import _core
 from foldwise.dataset import Dataset
 from foldwise.decoding_result import DecodingResult
 from foldwise.layout import storable
-from foldwise.models import ChosenModel
+from foldwise.models import ChosenModel, search_table
 from foldwise.options import NEGATED
 from foldwise.result import Finding
 from foldwise.study import CodedStudy
@@ -41,7 +41,21 @@ def label_result(core: Any, request: Request) -> DecodingResult:
         tuned = [request.model.settings[k] for k in core.settings]
         arrays["tuned"] = labeled_array(tuned, fold_axis(core))
     arrays |= linear_arrays(core, request)
+    if core.linear is not None and core.linear.modification is not None:
+        arrays |= _modification(core.linear.modification, arrays["weights"], request)
     return DecodingResult(arrays, read_findings(core), read_settings(core, request, names))
+
+
+def _modification(change: Any, weights: xr.DataArray, request: Request) -> dict[str, xr.DataArray]:
+    layout, arrays = request.data.layout, {}
+    for name in ("base_patterns", "modified_patterns"):
+        values = np.zeros((len(change.normalizer), layout.n_features))
+        values[:, change.columns] = getattr(change, name)
+        arrays[name] = weights.copy(data=layout.unflatten(values).reshape(weights.shape))
+    if request.model.searched:
+        table = search_table(change, request.model.parameters)
+        arrays["search"] = labeled_array(table, {"setting": table.index, "quantity": table.columns})
+    return arrays
 
 
 def linear_arrays(core: Any, request: Request) -> dict[str, xr.DataArray]:
@@ -140,6 +154,7 @@ def read_settings(core: Any, request: Request, names: list[str]) -> dict[str, An
         else storable(classes).astype(_json_type(classes)).tolist(),
         "model": request.model.name,
         "tuned": request.model.tuned if len(request.model.settings) > 1 else None,
+        "searched": request.model.searched,
         "metrics": names,
         "pooled": [metric.pooled for metric in core.metrics],
         "n_samples": n_samples,

@@ -4,10 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from foldwise import _core
 from foldwise.arguments import choose
+from foldwise.dataset import Dataset
+from foldwise.layout import Layout
 
 
 @dataclass(frozen=True)
@@ -17,6 +20,25 @@ class ChosenModel:
     built_in: bool = True
     tuned: str = ""  # the parameter that has several settings
     settings: list[float] = field(default_factory=list)
+    parameters: list[str] = field(default_factory=list)  # of a post-hoc model
+    searched: list[str] = field(default_factory=list)  # those of them that are tuned
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What a model may need to know of the data."""
+
+    task: Any
+    classes: pd.Index | None
+    n_targets: int
+    layout: Layout | None
+    seed: int = 0
+
+    @property
+    def n_outputs(self) -> int:
+        if self.classes is None:
+            return self.n_targets
+        return len(self.classes) if len(self.classes) > 2 else 1
 
 
 def default_ridge() -> ChosenModel:
@@ -39,22 +61,49 @@ def task_of(model: Any) -> Any:
         return None
     if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
         return choose("model", model, _NAMED, "an instance of an estimator")().core.task
+    if _is_modified(model):
+        return model._task()
     from foldwise.foreign import task_of_estimator
 
     return task_of_estimator(model)
 
 
-def choose_model(model: Any, task: Any, classes: pd.Index | None, seed: int) -> ChosenModel:
+def _is_modified(model: Any) -> bool:
+    return type(model).__module__ == "foldwise.posthoc.estimators"
+
+
+def choose_model(
+    model: Any, task: Any, classes: pd.Index | None, seed: int, data: Dataset | None = None
+) -> ChosenModel:
+    """A post-hoc model needs the `data`, for their axes."""
+    shape = (1, None) if data is None else (data.target.shape[1], data.layout)
+    return model_for(model, Problem(task, classes, *shape, seed))
+
+
+def model_for(model: Any, problem: Problem, *, as_base: bool = False) -> ChosenModel:
     if model is None:
-        model = "ridge" if task == _core.Task.regression else "lda"
+        model = "ridge" if problem.task == _core.Task.regression else "lda"
     if isinstance(model, str):
         return _NAMED[model]()
+    chosen: ChosenModel
     # A subclass may have changed anything, so it runs as any other estimator does.
     if type(model).__module__ == "foldwise.estimators":
-        chosen: ChosenModel = model._choose(classes)
+        chosen = model._choose(problem.classes)
+        return chosen
+    if _is_modified(model):
+        chosen = model._choose(problem)
         return chosen
     from foldwise.foreign import Adapter
 
-    adapter = Adapter(model, classes, seed)
-    core = _core.make_foreign(task, adapter.outputs, adapter.weights)
+    adapter = Adapter(model, problem.classes, problem.seed)
+    weights = adapter.affine if as_base else adapter.weights
+    core = _core.make_foreign(problem.task, adapter.outputs, weights)
     return ChosenModel(core, " ".join(repr(model).split()), built_in=False)
+
+
+def search_table(modification: Any, names: list[str]) -> pd.DataFrame:
+    """The settings that a post-hoc model averaged, the weightiest first."""
+    table = pd.DataFrame(np.array(modification.settings), columns=names)
+    table["inner_score"] = np.array(modification.scores)
+    table["share"] = np.array(modification.shares)
+    return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)

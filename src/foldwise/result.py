@@ -40,6 +40,21 @@ class Drawing:
     draw: Callable[..., object]
 
 
+def show(drawings: dict[str, Drawing], what: str | None, **options: Any) -> Figure:
+    """A new figure of the named drawing, or of the first."""
+    from matplotlib import pyplot
+
+    from foldwise.plot.style import drawn
+
+    drawing = choose("what", next(iter(drawings), None) if what is None else what, drawings)
+    figure = pyplot.figure()
+    try:
+        return drawn(drawing, figure, **options)
+    except BaseException:
+        pyplot.close(figure)
+        raise
+
+
 class Result(ABC):
     """A kind of result supplies `words`, `headline` and `drawings`, and perhaps `tables`.
 
@@ -93,18 +108,7 @@ class Result(ABC):
 
     def plot(self, what: str | None = None, **options: Any) -> Figure:
         """Draw the main figure, or the one of `drawings()` that `what` names."""
-        from matplotlib import pyplot
-
-        from foldwise.plot.style import drawn
-
-        drawings = self.drawings()
-        drawing = choose("what", next(iter(drawings), None) if what is None else what, drawings)
-        figure = pyplot.figure()
-        try:
-            return drawn(drawing, figure, **options)
-        except BaseException:
-            pyplot.close(figure)
-            raise
+        return show(self.drawings(), what, **options)
 
     def report(self, path: str | PathLike[str]) -> None:
         """Write a page that needs no other file."""

@@ -23,7 +23,14 @@ _CLASSES = {
     "encoding": "EncodingResult",
 }
 # These have the input's own axes, whose names could be any, and so get a group of their own.
-_FEATURE_ARRAYS = ("weights", "patterns", "covariance_patterns", "regions")
+_FEATURE_ARRAYS = (
+    "weights",
+    "patterns",
+    "covariance_patterns",
+    "base_patterns",
+    "modified_patterns",
+    "regions",
+)
 
 
 def save(result: Any, path: str | PathLike[str]) -> None:

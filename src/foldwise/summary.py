@@ -167,6 +167,7 @@ def _model(settings: Settings) -> str:
     return clauses(
         str(_MODELS.get(settings["model"], settings["model"])),
         (tuned, "{} tuned in each fold's training rows"),
+        (", ".join(settings.get("searched", [])), "{} tuned in each fold's training rows"),
         (settings["pseudo_trials"] > 1, f"on means of {settings['pseudo_trials']} samples"),
     )
 

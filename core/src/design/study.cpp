@@ -178,7 +178,7 @@ Task infer_task(MatrixView targets) {
   throw InputError(
       "The target has ", targets.cols() == 1 ? "more than 10 distinct" : "several columns of",
       " whole numbers, which could be amounts or codes of classes. Choose with model=\"ridge\" "
-      "for amounts, or model=\"lda\" for classes.");
+      "for amounts, or model=\"lda\" for classes. A PostHoc model takes task=.");
 }
 
 Confounds resolve(Confounds confounds) {

@@ -116,7 +116,7 @@ class Searcher {
                              return Step{scale * g, scale * g};
                            }).coefficients;
       step *= length * std::min(1.0, kLongestStep / step.norm());
-      step = (at + step.array()).max(0).min(1) - at;
+      step = (at + step.array()).max(0.0).min(1.0) - at;
       if (!(uphill.dot(step) > worthwhile)) {
         break;
       }

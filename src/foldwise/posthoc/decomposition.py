@@ -195,7 +195,9 @@ class Decomposition:
         with single_threaded_blas:
             fit = _core.reassemble_fit(self._rows, self._parts, recipe.core)
         return LinearModel(
-            replace(self._affine, weights=np.array(fit.weights), intercepts=np.array(fit.intercepts)),
+            replace(
+                self._affine, weights=np.array(fit.weights), intercepts=np.array(fit.intercepts)
+            ),
             self._label(np.array(fit.modification.modified_patterns)),
             np.array(fit.modification.normalizer),
         )

@@ -22,7 +22,7 @@ from foldwise.arguments import choose
 from foldwise.errors import InputError
 from foldwise.estimators import Ridge
 from foldwise.layout import Layout
-from foldwise.models import ChosenModel, Problem, choose_model, task_of
+from foldwise.models import ChosenModel, Problem, model_for, search_table, task_of
 from foldwise.posthoc.modifiers import Modifier, pattern_of
 from foldwise.posthoc.recipe import Recipe, pattern_steps, read_recipe
 from foldwise.posthoc.shapes import Matrix, flat_rows, read_samples, with_times
@@ -77,12 +77,14 @@ class Modified(BaseEstimator):
 
     def _choose(self, problem: Problem) -> ChosenModel:
         own = self._as_posthoc()
+        if problem.layout is None or isinstance(own.base, Modified):
+            raise InputError(f"{type(self).__name__} works only as the outermost model of data.")
         recipe = self._recipe(problem.layout, problem.n_outputs)
         base, penalty = None, 0.0
         if type(own.base) is Ridge and isinstance(own.base.alpha, Real):
             penalty = float(own.base.alpha)
         elif own.base is not None:
-            base = choose_model(own.base, problem, as_base=True)
+            base = model_for(own.base, problem, as_base=True)
         core = _core.make_posthoc(
             problem.task, recipe.core, base and base.core, penalty, bool(own.average)
         )
@@ -109,13 +111,14 @@ class Modified(BaseEstimator):
         shown = [
             f"{name}={brief(value)}"
             for name, value in self.get_params(deep=False).items()
-            if name != "times" and not (isinstance(value, str | bool | None) and value == defaults[name])
+            if name != "times"
+            and not (isinstance(value, str | bool | None) and value == defaults[name])
         ]
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def _flattened(self, X: Any) -> tuple[Any, Layout | None]:
         """Epochs become rows here. Anything else is left to scikit-learn's checks."""
-        if hasattr(X, "info") and hasattr(X, "ch_names") or _has_more_axes(X):
+        if (hasattr(X, "info") and hasattr(X, "ch_names")) or _has_more_axes(X):
             samples = read_samples(X)
             return samples.values, samples.layout
         return X, None
@@ -210,14 +213,6 @@ class Modified(BaseEstimator):
         return show({"pattern": Drawing("", draw)}, None)
 
 
-def search_table(modification: Any, names: list[str]) -> pd.DataFrame:
-    """The settings that were averaged, the weightiest first."""
-    table = pd.DataFrame(np.array(modification.settings), columns=names)
-    table["inner_score"] = np.array(modification.scores)
-    table["share"] = np.array(modification.shares)
-    return table.sort_values("share", ascending=False, kind="stable", ignore_index=True)
-
-
 def _has_more_axes(X: Any) -> bool:
     if isinstance(X, list | tuple):
         return len(X) > 0 and np.ndim(X[0]) > 1
@@ -226,7 +221,7 @@ def _has_more_axes(X: Any) -> bool:
 
 def _task_of_values(y: NDArray[Any]) -> Any:
     """As in `decode`, except that whole numbers which cannot be a few classes are amounts."""
-    if y.dtype.kind == "b" or y.dtype.kind in "OUS" and any(isinstance(v, str) for v in y.flat):
+    if y.dtype.kind == "b" or (y.dtype.kind in "OUS" and any(isinstance(v, str) for v in y.flat)):
         return _CLASSIFICATION
     try:
         return _core.infer_task(y.astype(float).reshape(len(y), -1)) if y.ndim == 1 else _REGRESSION
@@ -335,7 +330,9 @@ class Beamformer(Modified):
         X, layout = self._flattened(X)
         rows = validate_data(self, X, dtype=np.float64, order="C", ensure_min_samples=2)
         layout = self._remember(layout)
-        template = flat_rows("The template", pattern_of(self.template), with_times(layout, self.times))
+        template = flat_rows(
+            "The template", pattern_of(self.template), with_times(layout, self.times)
+        )
         count, nothing = len(template), np.empty((0, 0))
         parts = _core.Parts(template, np.eye(count), np.zeros(count), nothing, nothing, False)
         recipe = self._recipe(layout, count)

@@ -103,7 +103,9 @@ def _read_covariance(given: Any) -> Any:
     kinds, make = _core.CovarianceKind, _core.CovarianceModifier
     if isinstance(given, str | None):
         also = "a modifier such as Kronecker(), a matrix or a function"
-        kind = choose("covariance", given, dict.fromkeys([None, "empirical"], kinds.empirical), also)
+        kind = choose(
+            "covariance", given, dict.fromkeys([None, "empirical"], kinds.empirical), also
+        )
         return make(kind, [], _NOTHING, None)
     if isinstance(given, CovarianceModifier):
         return make(given._kind(), _intervals(given), _NOTHING, None)
