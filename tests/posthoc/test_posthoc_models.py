@@ -233,11 +233,11 @@ def test_on_noise_a_tuned_model_stays_at_chance():
 
 
 def test_missing_and_constant_channels_get_no_weight():
-    X, y = make_epochs(40)
+    X, y = make_epochs(40, strength=4)
     X[:, 0], X[:, 1] = np.nan, 14.62
     result = fw.decode(X, y, model=model_of())
     assert not np.nan_to_num(result.weights[:2]).any()
-    assert result.score > 0.2
+    assert result.score > 0.5
 
 
 def test_pseudo_trials_are_tuned_on_too():

@@ -77,7 +77,7 @@ class Pipeline::Variant {
       train_.values(train_sets, 0) = targets.train.values.col(0);
     }
     model_ = pipeline.job_.model.prepare_columns(*features,
-                                                 selected_ ? Columns(columns_) : pipeline.columns_);
+                                                 pipeline.job_.features.origins(selected_ ? Columns(columns_) : pipeline.columns_));
   }
 
   void search(Index setting, const std::vector<InnerFold>& inner) {
@@ -152,7 +152,7 @@ Pipeline::Pipeline(const Job& job, const FoldSetup& setup, Columns columns, cons
     transferred_.emplace(features_, *transfer, index_range(features_.n_features()));
   }
   if (n_selected_ == features_.n_features() && job.plan.preprocessing.pseudo_trials == 1) {
-    shared_ = job.model.prepare_columns(input(), columns);
+    shared_ = job.model.prepare_columns(input(), job.features.origins(columns));
   }
 }
 

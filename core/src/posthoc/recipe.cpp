@@ -19,6 +19,7 @@ struct Rule {
   Interval usual;
   Interval allowed;
   const char* in_words;
+  Interval likely = usual;
 };
 
 Rule share(const char* name, Interval usual) {
@@ -30,18 +31,21 @@ std::vector<Rule> custom_rules(Index count) {
           {"A function's parameter", Scale::linear, {0, 1}, {-kInfinity, kInfinity}, "finite"}};
 }
 
-std::vector<Rule> rules_of(const CovarianceModifier& modifier) {
-  constexpr Interval kShrinkages{0.01, 0.995};
+std::vector<Rule> rules_of(const CovarianceModifier& modifier, double features_per_row) {
+  constexpr Interval kShrinkages{0.001, 0.998};
+  const double odds = std::clamp(features_per_row / 10, 0.01, 1.0);
+  Rule alpha = share("alpha", kShrinkages);
+  alpha.likely.low = odds / (1 + odds);
   switch (modifier.kind) {
     case CovarianceKind::l2:
     case CovarianceKind::raw_l2:
-      return {{"alpha", Scale::log, {1e-2, 1e3}, {0, kInfinity}, "0 or more"}};
+      return {{"alpha", Scale::log, {1e-3, 1e3}, {0, kInfinity}, "0 or more", {odds, 1e3}}};
     case CovarianceKind::shrinkage:
-      return {share("alpha", kShrinkages)};
+      return {alpha};
     case CovarianceKind::kronecker:
-      return {share("alpha", kShrinkages), share("beta", {0.05, 0.98})};
+      return {alpha, share("beta", {0.05, 0.98})};
     case CovarianceKind::separable:
-      return {share("spatial", kShrinkages), share("temporal", kShrinkages)};
+      return {share("spatial", {0.005, 0.995}), share("temporal", {0.005, 0.995})};
     case CovarianceKind::custom:
       return custom_rules(std::ssize(modifier.parameters));
     default:
@@ -53,9 +57,11 @@ std::vector<Rule> rules_of(const PatternModifier& modifier, const Vector& times)
   if (modifier.kind == PatternKind::window) {
     const Interval all{times.minCoeff(), times.maxCoeff()};
     const double span = all.high - all.low;
-    const Interval widths{span / real(std::min<Index>(times.size(), 30)), span};
+    const Interval widths{span / real(std::min<Index>(2 * times.size(), 30)), span};
+    // Wider windows are all much alike, and would outnumber the others in an average.
+    const Interval likely{widths.low, std::max(span / 4, 2 * widths.low)};
     return {{"center", Scale::linear, all, {-kInfinity, kInfinity}, "finite"},
-            {"width", Scale::log, widths, {1e-300, kInfinity}, "positive"}};
+            {"width", Scale::log, widths, {1e-300, kInfinity}, "positive", likely}};
   }
   if (modifier.kind == PatternKind::blend) {
     return {share("weight", {0.02, 0.98})};
@@ -63,9 +69,18 @@ std::vector<Rule> rules_of(const PatternModifier& modifier, const Vector& times)
   return custom_rules(modifier.kind == PatternKind::custom ? std::ssize(modifier.parameters) : 0);
 }
 
+double stretch(Scale scale, double value) {
+  return scale == Scale::linear ? value
+                                : std::log(scale == Scale::log ? value : value / (1 - value));
+}
+
 Parameter resolve(const Rule& rule, Interval range) {
   if (std::isnan(range.low) && std::isnan(range.high)) {
-    return {rule.usual, rule.scale};
+    const auto position = [&](double value) {
+      const double low = stretch(rule.scale, rule.usual.low);
+      return (stretch(rule.scale, value) - low) / (stretch(rule.scale, rule.usual.high) - low);
+    };
+    return {rule.usual, rule.scale, {position(rule.likely.low), position(rule.likely.high)}};
   }
   for (const double value : {range.low, range.high}) {
     if (!std::isfinite(value) || value < rule.allowed.low || value > rule.allowed.high) {
@@ -83,11 +98,6 @@ Parameter resolve(const Rule& rule, Interval range) {
     range.high -= kMargin * (1 - range.low);
   }
   return {range, rule.scale};
-}
-
-double stretch(Scale scale, double value) {
-  return scale == Scale::linear ? value
-                                : std::log(scale == Scale::log ? value : value / (1 - value));
 }
 
 template <class Kind>
@@ -181,7 +191,7 @@ double Parameter::slope(double position) const {
          (scale == Scale::linear ? 1 : (scale == Scale::log ? at : at * (1 - at)));
 }
 
-std::vector<Parameter> parameters_of(const Recipe& recipe, const Vector& times) {
+std::vector<Parameter> parameters_of(const Recipe& recipe, const Vector& times, double features_per_row) {
   std::vector<Parameter> parameters;
   const auto add = [&](const std::vector<Rule>& rules, const std::vector<Interval>& ranges) {
     if (rules.size() != ranges.size()) {
@@ -191,7 +201,7 @@ std::vector<Parameter> parameters_of(const Recipe& recipe, const Vector& times) 
       parameters.push_back(resolve(rules[k], ranges[k]));
     }
   };
-  add(rules_of(recipe.covariance), recipe.covariance.parameters);
+  add(rules_of(recipe.covariance, features_per_row), recipe.covariance.parameters);
   for (const PatternModifier& modifier : recipe.patterns) {
     add(rules_of(modifier, times), modifier.parameters);
   }

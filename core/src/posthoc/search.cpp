@@ -41,7 +41,8 @@ std::vector<Vector> lattice(const std::vector<Parameter>& parameters, Index firs
     // The golden ratio and its kin, whose multiples fill the unit interval most evenly.
     const double stride = d == 0 ? 1 / real(size) : (real(d) + std::sqrt(real(d * d + 4))) / 2;
     for (Index i = 0; i < size; ++i) {
-      points[i](free[d]) = std::fmod((real(i) + 0.5) * stride, 1.0);
+      const Interval likely = parameters[free[d]].likely;
+      points[i](free[d]) = std::lerp(likely.low, likely.high, std::fmod((real(i) + 0.5) * stride, 1.0));
     }
   }
   return points;
@@ -55,8 +56,8 @@ class Searcher {
         analytic_(bench.recipe().has_closed_form()) {
     // A covariance costs a factorisation, and a pattern next to nothing.
     const Index first = std::ssize(bench.recipe().covariance.parameters);
-    covariances_ = lattice(parameters_, 0, first, {8, 12});
-    patterns_ = lattice(parameters_, first, std::ssize(parameters_) - first, {8, 34});
+    covariances_ = lattice(parameters_, 0, first, {8, 8});
+    patterns_ = lattice(parameters_, first, std::ssize(parameters_) - first, {13, 55});
   }
 
   [[nodiscard]] Vector setting_at(const Vector& position) const {
@@ -177,12 +178,16 @@ Search search(const Workbench& bench, const Validation& validation, bool average
   const double temperature = 0.6 * std::max(1 - std::pow(scores.maxCoeff(), 2), 1e-6) /
                              std::sqrt(real(validation.n_rows()));
   const Indices starts = searcher.starts(scores);
-  const Index n_surveyed = std::ssize(points);
-  points.resize(n_surveyed + starts.size());
+  std::vector<Point> peaks(starts.size());
   parallel_for(std::ssize(starts), [&](Index k) {
-    points[n_surveyed + k] =
+    peaks[k] =
         searcher.climb(points[starts[k]].position, temperature * (average ? 0.2 : 1e-4));
   });
+  for (Index k = 0; k < std::ssize(starts); ++k) {
+    if (peaks[k].position != points[starts[k]].position) {
+      points.push_back(std::move(peaks[k]));
+    }
+  }
   scores = scores_of(points);
 
   Index best = 0;

@@ -137,7 +137,8 @@ Workbench::Workbench(const Recipe& recipe, Matrix rows, Index n_train, Indices c
                   given_covariance(recipe, columns_, factors_)) {}
 
 std::vector<Parameter> Workbench::parameters() const {
-  return parameters_of(recipe_, recipe_.times(times_));
+  return parameters_of(recipe_, recipe_.times(times_),
+ real(std::ssize(columns_)) / real(space_.n_train()));
 }
 
 std::shared_ptr<const Precision> Workbench::precision(const Vector& setting) const {

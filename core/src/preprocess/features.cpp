@@ -108,7 +108,13 @@ Features Features::copy(const Indices& rows, Columns columns, Matrix& storage) c
   }
   Features copied(FeatureView::of(storage));
   copied.precision_ = precision_;
+  copied.origins_ = origins(columns);
   return copied;
+}
+
+Indices Features::origins(Columns columns) const {
+  const Indices own(columns.begin(), columns.end());
+  return origins_.empty() ? own : take(origins_, own);
 }
 
 void Features::load(std::span<const Index> rows, Columns columns, const RowVector& shift,

@@ -15,7 +15,7 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import ClassifierTags, RegressorTags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from foldwise import _core
 from foldwise.arguments import choose
@@ -146,7 +146,7 @@ class Modified(BaseEstimator):
         classes = None
         if (_task_of_values(y) if task is None else task) == _CLASSIFICATION:
             check_classification_targets(y)
-            classes, y = np.unique(y, return_inverse=True)
+            classes, y = np.unique(column_or_1d(y), return_inverse=True)
         study = _core.Study()
         study.task = _REGRESSION if classes is None else _CLASSIFICATION
         study.targets = np.asarray(y, dtype=float).reshape(len(X), -1)
@@ -224,7 +224,7 @@ def _task_of_values(y: NDArray[Any]) -> Any:
     if y.dtype.kind == "b" or (y.dtype.kind in "OUS" and any(isinstance(v, str) for v in y.flat)):
         return _CLASSIFICATION
     try:
-        return _core.infer_task(y.astype(float).reshape(len(y), -1)) if y.ndim == 1 else _REGRESSION
+        return _core.infer_task(y.astype(float).reshape(len(y), -1))
     except InputError:
         return _REGRESSION
 

@@ -95,6 +95,8 @@ struct Parameter {
 
   Interval range;
   Scale scale = Scale::linear;
+  /// The positions that are surveyed. The rest is reached only by climbing.
+  Interval likely{0, 1};
 
   [[nodiscard]] double value(double position) const;
   /// The derivative of `value`.
@@ -102,8 +104,10 @@ struct Parameter {
 };
 
 /// The covariance's parameters, and then those of each of the pattern's modifiers. A *setting* has
-/// a value for each. A window is sought among the given times.
-std::vector<Parameter> parameters_of(const Recipe& recipe, const Vector& times);
+/// a value for each. A window is sought among the given times. The more features there are for each
+/// row, the more shrinkage is likely.
+std::vector<Parameter> parameters_of(const Recipe& recipe, const Vector& times,
+                                     double features_per_row = 0);
 
 /// The one setting of a recipe that is not tuned.
 Vector fixed_setting(const Recipe& recipe);

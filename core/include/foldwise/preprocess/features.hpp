@@ -46,6 +46,9 @@ class Features {
   /// The given columns alone, side by side in `storage`. Only the given rows may be read.
   [[nodiscard]] Features copy(const Indices& rows, Columns columns, Matrix& storage) const;
 
+  /// Which of the caller's features the columns are. They differ only in a copy.
+  [[nodiscard]] Indices origins(Columns columns) const;
+
   [[nodiscard]] const FeatureView& view() const { return view_; }
 
   /// The relative error with which a value may have been stored.
@@ -61,6 +64,7 @@ class Features {
   FeatureView view_;
   RunTrends trends_;
   double precision_;
+  Indices origins_;
 };
 
 /// Features are processed in blocks of this many, which stay in the cache.
