@@ -118,7 +118,9 @@ def test_several_unequal_classes_go_to_the_nearest_mean(n_samples):
     y, center = np.minimum(y, 2), X.mean(axis=0)
     rows, new_rows = (X - center).reshape(n_samples, -1), (new - center).reshape(50, -1)
     gaps = new_rows[:, None] - [rows[y == k].mean(axis=0) for k in range(3)]
-    distances = np.einsum("ikp,pq,ikq->ik", gaps, np.linalg.inv(twin.kronecker(rows, 0.3, 0.5)), gaps)
+    distances = np.einsum(
+        "ikp,pq,ikq->ik", gaps, np.linalg.inv(twin.kronecker(rows, 0.3, 0.5)), gaps
+    )
     model = fw.PostHoc(covariance=fw.Kronecker(0.3, 0.5), normalizer="keep").fit(X, y)
     assert list(model.predict(new)) == list(distances.argmin(axis=1))
 
@@ -258,7 +260,10 @@ def test_a_template_is_matched_by_channel_name_and_a_result_survives_saving(tmp_
     X, y = make_epochs(40)
     fw.decode(as_epochs(X), y, model=model_of()).save(tmp_path / "other.nc")
     other, (new, target) = fw.load(tmp_path / "other.nc"), make_epochs(30, seed=1)
-    for template in (other, other.to_evoked("base_patterns").reorder_channels(["Oz", "Pz", "Cz", "Fz"])):
+    for template in (
+        other,
+        other.to_evoked("base_patterns").reorder_channels(["Oz", "Pz", "Cz", "Fz"]),
+    ):
         model = fw.Beamformer(template, covariance=fw.Shrinkage(0.5)).fit(as_epochs(new), target)
         assert_close(model.modified_patterns_, other.base_patterns.to_numpy().ravel())
 

@@ -76,8 +76,9 @@ class Pipeline::Variant {
       train_.values.resize(features->n_train(), 1);
       train_.values(train_sets, 0) = targets.train.values.col(0);
     }
-    model_ = pipeline.job_.model.prepare_columns(*features,
-                                                 pipeline.job_.features.origins(selected_ ? Columns(columns_) : pipeline.columns_));
+    model_ = pipeline.job_.model.prepare_columns(
+        *features,
+        pipeline.job_.features.origins(selected_ ? Columns(columns_) : pipeline.columns_));
   }
 
   void search(Index setting, const std::vector<InnerFold>& inner) {

@@ -137,7 +137,8 @@ class PreparedPostHoc final : public PreparedModel {
  private:
   class Searched final : public PreparedModel {
    public:
-    Searched(const PreparedPostHoc& model, Search found) : model_(model), found_(std::move(found)) {}
+    Searched(const PreparedPostHoc& model, Search found)
+        : model_(model), found_(std::move(found)) {}
 
     [[nodiscard]] std::vector<Matrix> predict(const Targets& train,
                                               const Indices& settings) const override {
@@ -167,10 +168,12 @@ class PreparedPostHoc final : public PreparedModel {
   }
 
   [[nodiscard]] Search fixed() const {
-    return {Mixture::of(fixed_setting(options_.recipe)), Vector::Constant(1, kNaN), Vector::Ones(1)};
+    return {Mixture::of(fixed_setting(options_.recipe)), Vector::Constant(1, kNaN),
+            Vector::Ones(1)};
   }
 
-  /// The base's weights in the input's units, a row for each output, and a last column of intercepts.
+  /// The base's weights in the input's units, a row for each output, and a last column of
+  /// intercepts.
   [[nodiscard]] Matrix base_weights(const Targets& train, Index setting) const {
     if (train.n_classes <= options_.base->traits().most_linear_classes) {
       return base_->weights(train, setting).transpose();

@@ -191,7 +191,8 @@ double Parameter::slope(double position) const {
          (scale == Scale::linear ? 1 : (scale == Scale::log ? at : at * (1 - at)));
 }
 
-std::vector<Parameter> parameters_of(const Recipe& recipe, const Vector& times, double features_per_row) {
+std::vector<Parameter> parameters_of(const Recipe& recipe, const Vector& times,
+                                     double features_per_row) {
   std::vector<Parameter> parameters;
   const auto add = [&](const std::vector<Rule>& rules, const std::vector<Interval>& ranges) {
     if (rules.size() != ranges.size()) {

@@ -42,7 +42,8 @@ std::vector<Vector> lattice(const std::vector<Parameter>& parameters, Index firs
     const double stride = d == 0 ? 1 / real(size) : (real(d) + std::sqrt(real(d * d + 4))) / 2;
     for (Index i = 0; i < size; ++i) {
       const Interval likely = parameters[free[d]].likely;
-      points[i](free[d]) = std::lerp(likely.low, likely.high, std::fmod((real(i) + 0.5) * stride, 1.0));
+      points[i](free[d]) =
+          std::lerp(likely.low, likely.high, std::fmod((real(i) + 0.5) * stride, 1.0));
     }
   }
   return points;
@@ -113,9 +114,9 @@ class Searcher {
       const StepHistory::Update* last = history.last();
       const double scale = last != nullptr ? last->curvature / last->gradient_change.squaredNorm()
                                            : kFirstStep / uphill.norm();
-      Vector step = history.solve(uphill, [&](const Matrix& g) {
-                             return Step{scale * g, scale * g};
-                           }).coefficients;
+      Vector step =
+          history.solve(uphill, [&](const Matrix& g) { return Step{scale * g, scale * g}; })
+              .coefficients;
       step *= length * std::min(1.0, kLongestStep / step.norm());
       step = (at + step.array()).max(0.0).min(1.0) - at;
       if (!(uphill.dot(step) > worthwhile)) {
@@ -148,7 +149,8 @@ class Searcher {
       } else {
         const double step = position(k) < 0.5 ? kDifference : -kDifference;
         verdict.gradient(k) =
-            (judge(position + step * Vector::Unit(position.size(), k)).score - verdict.score) / step;
+            (judge(position + step * Vector::Unit(position.size(), k)).score - verdict.score) /
+            step;
       }
     }
     return {position, std::move(verdict)};
@@ -180,8 +182,7 @@ Search search(const Workbench& bench, const Validation& validation, bool average
   const Indices starts = searcher.starts(scores);
   std::vector<Point> peaks(starts.size());
   parallel_for(std::ssize(starts), [&](Index k) {
-    peaks[k] =
-        searcher.climb(points[starts[k]].position, temperature * (average ? 0.2 : 1e-4));
+    peaks[k] = searcher.climb(points[starts[k]].position, temperature * (average ? 0.2 : 1e-4));
   });
   for (Index k = 0; k < std::ssize(starts); ++k) {
     if (peaks[k].position != points[starts[k]].position) {
@@ -197,7 +198,8 @@ Search search(const Workbench& bench, const Validation& validation, bool average
     return k != best && !(average && weights(k) >= kLeastWeight && points[k].verdict.spread > 0);
   });
   Search result{{Matrix(std::ssize(kept), points[0].position.size()), Vector(std::ssize(kept))},
-                scores(kept), {}};
+                scores(kept),
+                {}};
   for (Index row = 0; row < std::ssize(kept); ++row) {
     const Point& point = points[kept[row]];
     result.mixture.settings.row(row) = searcher.setting_at(point.position);

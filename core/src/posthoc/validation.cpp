@@ -244,7 +244,8 @@ RowVector normalize_columns(Matrix& matrix) {
 
 }  // namespace
 
-Validation::Validation(Matrix truth) : truth_(std::move(truth)), norms_(normalize_columns(truth_)) {}
+Validation::Validation(Matrix truth)
+    : truth_(std::move(truth)), norms_(normalize_columns(truth_)) {}
 
 Verdict Validation::judge(Matrix outputs, Matrix* slopes) const {
   const RowArray norms = normalize_columns(outputs);

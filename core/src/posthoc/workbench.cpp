@@ -19,7 +19,8 @@ Matrix pseudo_inverse(const Matrix& square) {
   Eigen::JacobiSVD<Matrix, Eigen::NoQRPreconditioner> svd;
   svd.setThreshold(1e-10);
   constexpr int kBoth = Eigen::ComputeFullU | Eigen::ComputeFullV;
-  if (svd.compute(scales.asDiagonal() * square * scales.asDiagonal(), kBoth).rank() < sizes.size()) {
+  if (svd.compute(scales.asDiagonal() * square * scales.asDiagonal(), kBoth).rank() <
+      sizes.size()) {
     svd.compute(square, kBoth);
     scales.setOnes();
   }
@@ -31,8 +32,8 @@ Matrix pseudo_inverse(const Matrix& square) {
 
 /// The positions of the times among the columns, which must have the axes that the recipe needs.
 Indices times_among(const Recipe& recipe, const Indices& columns) {
-  const bool has_window = std::ranges::count(recipe.patterns, PatternKind::window,
-                                             &PatternModifier::kind) > 0;
+  const bool has_window =
+      std::ranges::count(recipe.patterns, PatternKind::window, &PatternModifier::kind) > 0;
   const bool has_grid = recipe.covariance.kind == CovarianceKind::kronecker ||
                         recipe.covariance.kind == CovarianceKind::separable;
   if (!has_window && !has_grid) {
@@ -71,8 +72,8 @@ Matrix given_covariance(const Recipe& recipe, const Indices& columns, const RowV
   if (recipe.covariance.kind != CovarianceKind::given) {
     return {};
   }
-  return factors.asDiagonal() * take_columns(take_rows(recipe.covariance.matrix, columns), columns) *
-         factors.asDiagonal();
+  return factors.asDiagonal() *
+         take_columns(take_rows(recipe.covariance.matrix, columns), columns) * factors.asDiagonal();
 }
 
 void check_shape(const char* what, const Matrix& matrix, Index n_rows, Index n_columns) {
@@ -138,7 +139,7 @@ Workbench::Workbench(const Recipe& recipe, Matrix rows, Index n_train, Indices c
 
 std::vector<Parameter> Workbench::parameters() const {
   return parameters_of(recipe_, recipe_.times(times_),
- real(std::ssize(columns_)) / real(space_.n_train()));
+                       real(std::ssize(columns_)) / real(space_.n_train()));
 }
 
 std::shared_ptr<const Precision> Workbench::precision(const Vector& setting) const {
@@ -226,7 +227,8 @@ Matrix Workbench::filters(const Precision& precision, const Matrix& patterns,
   if (!precision.is_empirical() || models[0]->weights.size() == 0) {
     return precision.solve(patterns);
   }
-  // The share of a pattern that the model passes is answered by its own weights, and the rest by Σ⁺.
+  // The share of a pattern that the model passes is answered by its own weights, and the rest by
+  // Σ⁺.
   const Index each = patterns.rows() / std::ssize(models);
   Matrix rest = patterns;
   Matrix known(patterns.rows(), patterns.cols());
