@@ -69,7 +69,7 @@ def test_a_classifiers_predictions_come_back_under_unequal_classes(name, n_class
 
 
 def test_the_parts_are_the_scatter_and_the_regression_on_the_outputs():
-    X, y = make_epochs(40)
+    X, _ = make_epochs(40)
     weights = np.random.default_rng(0).normal(size=(2, N_CHANNELS, N_TIMES))
     parts, rows = fw.decompose(weights, X), (X - X.mean(axis=0)).reshape(40, -1)
     outputs = rows @ weights.reshape(2, -1).T
