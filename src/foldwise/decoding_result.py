@@ -132,6 +132,15 @@ class DecodingResult(Decoded):
 
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot.decoding import draw_result
+        from foldwise.plot.posthoc import draw_patterns
 
         caption = "The score beside chance, its null and the scores of the folds."
-        return {"score": Drawing(caption, partial(draw_result, self))}
+        drawings = {"score": Drawing(caption, partial(draw_result, self))}
+        before, after = self.base_patterns, self.modified_patterns
+        if before is not None and after is not None:
+            several = len(self.classes or []) > 2 or len(self.settings["target"]) > 1
+            drawings["modification"] = Drawing(
+                "The pattern before and after its modification, from all training samples.",
+                partial(draw_patterns, before, after, shape=before.shape[several:]),
+            )
+        return drawings

@@ -76,8 +76,8 @@ def choose_model(
     model: Any, task: Any, classes: pd.Index | None, seed: int, data: Dataset | None = None
 ) -> ChosenModel:
     """A post-hoc model needs the `data`, for their axes."""
-    shape = (1, None) if data is None else (data.target.shape[1], data.layout)
-    return model_for(model, Problem(task, classes, *shape, seed))
+    n_targets, layout = (1, None) if data is None else (data.target.shape[1], data.layout)
+    return model_for(model, Problem(task, classes, n_targets, layout, seed))
 
 
 def model_for(model: Any, problem: Problem, *, as_base: bool = False) -> ChosenModel:
@@ -85,13 +85,9 @@ def model_for(model: Any, problem: Problem, *, as_base: bool = False) -> ChosenM
         model = "ridge" if problem.task == _core.Task.regression else "lda"
     if isinstance(model, str):
         return _NAMED[model]()
-    chosen: ChosenModel
     # A subclass may have changed anything, so it runs as any other estimator does.
-    if type(model).__module__ == "foldwise.estimators":
-        chosen = model._choose(problem.classes)
-        return chosen
-    if _is_modified(model):
-        chosen = model._choose(problem)
+    if type(model).__module__ == "foldwise.estimators" or _is_modified(model):
+        chosen: ChosenModel = model._choose(problem if _is_modified(model) else problem.classes)
         return chosen
     from foldwise.foreign import Adapter
 

@@ -20,6 +20,7 @@ from foldwise.cli.options import (
 )
 from foldwise.cli.output import run_into
 from foldwise.cli.over import Correction, Kind, build_correction, build_over
+from foldwise.cli.posthoc import Normalizer, build_posthoc
 
 _MODELS = {
     "lda": ("LDA", {"shrinkage"}),
@@ -54,6 +55,10 @@ def decode(
     C: Annotated[_Grid, Parameter(name="--C")] = None,
     shrinkage: _Grid = None,
     kernel: Annotated[Literal["linear", "rbf"] | None, MODEL] = None,
+    covariance: Annotated[Names, MODEL] = None,
+    time_window: Annotated[Names, MODEL] = None,
+    grand_average: Annotated[list[Path] | None, SEVERAL, MODEL] = None,
+    normalizer: Annotated[Normalizer | None, MODEL] = None,
     confound_model: Annotated[Literal["auto", "linear", "spline"] | None, MODEL] = None,
     categorical: Annotated[Names, MODEL] = None,
     regress_target: Annotated[bool, MODEL] = False,
@@ -132,6 +137,16 @@ def decode(
         The shrinkage of lda, from 0 to 1. Several values are tuned.
     kernel
         The kernel of svm.
+    covariance
+        Modify the model's covariance: kronecker, separable, shrinkage or l2, then any values of
+        its parameters. Those that are left out or auto are tuned. The model is then least squares
+        unless you name one.
+    time_window
+        Focus the model's pattern on a time: a centre and a width in seconds, or auto.
+    grand_average
+        Other participants' results, toward whose patterns the model's is drawn.
+    normalizer
+        The scale of a modified model's outputs; by default unit-gain.
     confound_model
         How the features may depend on numeric confounds.
     categorical
@@ -243,6 +258,9 @@ def decode(
         C=one_or_all(C),
         shrinkage=one_or_all(shrinkage),
         kernel=kernel,
+    )
+    options["model"] = build_posthoc(
+        options["model"], covariance, time_window, grand_average, normalizer
     )
     chosen = given(**options)
     run_into(

@@ -179,7 +179,7 @@ class Modified(BaseEstimator):
         fit = _core.LinearFit(np.atleast_2d(self.coef_), np.atleast_1d(self.intercept_))
         return np.asarray(fit.outputs(rows))
 
-    @available_if(_classifies)
+    @available_if(_classifies)  # type: ignore[untyped-decorator]
     def decision_function(self, X: Any) -> Matrix:
         """A value for each class; for two classes, one that is positive for `classes_[1]`."""
         outputs = self._outputs(X)
