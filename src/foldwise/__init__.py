@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foldwise import info, io, simulate, stimulus
+    from foldwise.comparison.analysis import compare
+    from foldwise.comparison.explanation import ExplanationResult, explain_decoding
+    from foldwise.comparison.result import ComparisonResult
     from foldwise.confounds import ConfoundRegressor
     from foldwise.corrections import TFCE, Cluster
     from foldwise.cross_decoding import Data
@@ -47,12 +50,14 @@ __all__ = [
     "Beamformer",
     "ChannelWeights",
     "Cluster",
+    "ComparisonResult",
     "ConfoundRegressor",
     "Data",
     "DecodingResult",
     "Decomposition",
     "Encoder",
     "EncodingResult",
+    "ExplanationResult",
     "Finding",
     "Function",
     "GrandAverage",
@@ -70,10 +75,12 @@ __all__ = [
     "Shrinkage",
     "TimeWindow",
     "Windows",
+    "compare",
     "decode",
     "decode_study",
     "decompose",
     "encode",
+    "explain_decoding",
     "group",
     "info",
     "io",
@@ -85,6 +92,9 @@ __all__ = [
 
 # Names are imported on first use, so that the command line starts at once.
 _MODULES = {
+    "comparison.analysis": ["compare"],
+    "comparison.explanation": ["ExplanationResult", "explain_decoding"],
+    "comparison.result": ["ComparisonResult"],
     "confounds": ["ConfoundRegressor"],
     "corrections": ["TFCE", "Cluster"],
     "cross_decoding": ["Data"],

@@ -21,6 +21,7 @@ _METHODS = {
     "fdr": _core.Correction.fdr,
 }
 LINKED_AXES = ("channel", "vertex", "region", "neighborhood")
+SEPARATE_AXES = ("pair", "model")  # whose entries never touch
 # The result's name for each of the core's arrays over cells.
 _ARRAYS = {
     **{name: name for name in ("p_value", "p_worse", "p_corrected", "cluster", "cluster_mass")},
@@ -105,6 +106,8 @@ def cell_edges(
     numbers = np.where(present, np.cumsum(present).reshape(present.shape) - 1, -1)
     edges = [np.empty((0, 2), np.int64)]
     for axis, (name, length) in enumerate(axes.items()):
+        if name in SEPARATE_AXES:
+            continue
         if name in linked:
             pairs = _checked_links(links, name, length)
         else:

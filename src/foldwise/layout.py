@@ -7,6 +7,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -131,6 +132,22 @@ class Grid:
     def __str__(self) -> str:
         rows = "; ".join(" ".join(f"{x + 0.0:.5g}" for x in row) for row in self.affine[:3])
         return f"{' x '.join(map(str, self.shape))} voxels with affine [{rows}]"
+
+
+def layout_of(array: xr.DataArray) -> Layout:
+    """The axes of a labelled array, without a mask."""
+    axes = {
+        str(axis): pd.Index(array[axis].to_numpy()) if axis in array.coords else pd.RangeIndex(size)
+        for axis, size in array.sizes.items()
+    }
+    units = {axis: array[axis].attrs["units"] for axis in axes if "units" in array[axis].attrs}
+    # Only what a saved result can hold.
+    attrs = {
+        name: np.ravel(value) if name == "affine" else value
+        for name, value in array.attrs.items()
+        if name == "affine" or isinstance(value, str | Real) or np.ndim(value) == 1
+    }
+    return Layout(axes, units=units, attrs=attrs)
 
 
 def spread_cells(array: xr.DataArray, cells: xr.DataArray) -> xr.DataArray:

@@ -21,6 +21,8 @@ _CLASSES = {
     "map": "MapResult",
     "group": "GroupResult",
     "encoding": "EncodingResult",
+    "comparison": "ComparisonResult",
+    "explanation": "ExplanationResult",
 }
 # These have the input's own axes, whose names could be any, and so get a group of their own.
 _FEATURE_ARRAYS = (

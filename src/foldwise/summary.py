@@ -16,6 +16,11 @@ Settings = dict[str, Any]
 _METRICS = {
     "roc_auc": "AUC",
     "f1": "F1",
+    "mi": "Mutual information",
+    "mi_difference": "Difference in information",
+    "cmi": "Conditional information",
+    "unique": "Unique information",
+    "unique_benchmark": "Unique information of the benchmark",
     "r2": "R²",
     "mae": "Mean absolute error",
     "neg_mean_absolute_error": "Negative mean absolute error",

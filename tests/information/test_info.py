@@ -103,7 +103,7 @@ def test_xor_is_pure_synergy():
 
 
 def test_mixture_information_is_the_integral():
-    parts = [stats.norm(X[LABELS == k].mean(), X[LABELS == k].std(ddof=1)) for k in (0, 1)]
+    parts = [stats.norm(X[k == LABELS].mean(), X[k == LABELS].std(ddof=1)) for k in (0, 1)]
     weights = np.bincount(LABELS) / len(LABELS)
 
     def integrand(x):
@@ -117,7 +117,7 @@ def test_mixture_information_is_the_integral():
 def test_samples_are_decomposed_by_their_kind():
     scores = info.copula_normalize(np.c_[X, Y, S])
     assert_allclose(info.pid(X, Y, S), info.pid_gaussian(np.cov(scores.T)), atol=1e-9)
-    members = [scores[LABELS == k, :2] for k in (0, 1)]
+    members = [scores[k == LABELS, :2] for k in (0, 1)]
     fit = np.bincount(LABELS), [m.mean(0) for m in members], [np.cov(m.T) for m in members]
     assert_allclose(info.pid(X, Y, LABELS), info.pid_mixture(*fit), atol=1e-5)
     counts = np.zeros((3, 3, 2))

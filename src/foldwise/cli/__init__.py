@@ -13,6 +13,7 @@ from foldwise.errors import InputError
 
 # Each is a module of this package with a function of the same name.
 _COMMANDS = (
+    "compare",
     "decode",
     "demo",
     "group",

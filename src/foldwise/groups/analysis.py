@@ -88,14 +88,15 @@ def group(
     Parameters
     ----------
     results : list, dict or array
-        One result of `decode`, or the path of a saved one, for each participant; a dict names them.
+        One result of `decode` or `compare`, or its path, for each participant; a dict names them.
         Or their scores, as an array or DataArray with participants first and NaN for none.
     method : "sign-flip", "prevalence" or "bayesian"
         A t-test of score minus chance by flipping signs, which shows that somebody has an effect;
         a lower bound on the share of people who have it (Allefeld et al. 2016), from each
         participant's null; or that share's posterior (Ince et al. 2021), from their p-values.
     metric : str, optional
-        By default the first result's first. For an array it says which way is better.
+        By default the first result's first. For an array it says which way is better. For
+        comparisons it is such a figure as "unique", the default, "redundancy" or "mi_difference".
     correction : "max", "cluster", "tfce", "fdr", Cluster or TFCE
         For sign flips of maps, by default "max". Thresholds and steps are t values.
     n_permutations : int, optional

@@ -8,14 +8,15 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from foldwise import _core
-from foldwise.corrections import LINKED_AXES, cell_edges
+from foldwise.comparison.result import FIGURES
+from foldwise.corrections import LINKED_AXES, SEPARATE_AXES, cell_edges
 from foldwise.errors import InputError
 from foldwise.groups.participants import Participant, Values
 from foldwise.layout import storable
 from foldwise.options import NEGATED, read_metrics
 from foldwise.result import Finding
 
-_SHOULD_AGREE = ("target", "classes", "model", "confounds", "over")
+_SHOULD_AGREE = ("target", "classes", "model", "confounds", "over", "pairs", "measure")
 
 
 class Cohort:
@@ -55,7 +56,7 @@ class Cohort:
 
     def scores(self, members: slice = slice(None)) -> Any:
         """The core's `GroupScores`."""
-        metrics = read_metrics(None if self.metric == NEGATED else self.metric)
+        metrics = read_metrics(None if self.metric in (NEGATED, *FIGURES) else self.metric)
         direction = _core.direction_of(*metrics.values()) if metrics else 1
         chance = np.array([own.chance for own in self.participants[members]])
         return _core.GroupScores(np.array(self.each("score")[members]), chance, direction)
@@ -65,7 +66,7 @@ class Cohort:
         known = [own.links for own in self.participants if own.links is not None]
         if links is None and known:
             links = np.unique(np.concatenate(known), axis=0)
-        axes = self._layout.axes
+        axes = {a: own for a, own in self._layout.axes.items() if a not in SEPARATE_AXES}
         unordered = [a for a in axes if a in LINKED_AXES or storable(axes[a]).dtype.kind == "U"]
         if len(unordered) > 1:
             raise InputError(

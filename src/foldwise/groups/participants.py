@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from numbers import Real
 from os import PathLike
 from typing import Any
 
@@ -12,9 +11,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
+from foldwise.comparison.result import ComparisonResult
 from foldwise.decoding_result import Decoded
 from foldwise.errors import InputError
-from foldwise.layout import Layout
+from foldwise.layout import Layout, layout_of
 from foldwise.result import Result
 from foldwise.storage import load
 
@@ -69,10 +69,14 @@ def from_results(results: Any, metric: str | None, *, keep_null: bool) -> list[P
         is_path = isinstance(entry, str | PathLike)
         name = str(key if key is not None else entry if is_path else number)
         result = load(entry) if is_path else entry
+        if isinstance(result, ComparisonResult):
+            metric = "unique" if metric is None else metric
+            participants.append(_from_comparison(result, name, metric))
+            continue
         if not isinstance(result, Decoded):
             raise InputError(
-                f"Participant {name} is a {type(result).__name__}. Give what decode returned, or "
-                "the path where it was saved."
+                f"Participant {name} is a {type(result).__name__}. Give what decode or compare "
+                "returned, or the path where it was saved."
             )
         metric = result.settings["metrics"][0] if metric is None else metric
         if metric not in result.settings["metrics"]:
@@ -117,6 +121,35 @@ def _from_result(
     )
 
 
+def _from_comparison(result: ComparisonResult, name: str, metric: str) -> Participant:
+    # Information is above 0 even in noise, so only values without that bias can be tested.
+    effect = result.figure(metric, "debiased")
+    if effect is None:
+        raise InputError(f"Participant {name} was compared with n_blocks=0. Leave that option out.")
+    effect = result.spread(effect)
+    effect = effect.squeeze(drop=True) if effect.size == 1 else effect
+    effect = effect.squeeze("pair", drop=True) if effect.sizes.get("pair") == 1 else effect
+    places = np.flatnonzero(effect.notnull().to_numpy())
+
+    def values(table: str) -> Values | None:
+        own = result.figure(metric, table)
+        return None if own is None else result.spread(own).to_numpy().ravel()[places]
+
+    return Participant(
+        name=name,
+        layout=_layout_of(effect),
+        places=places,
+        metric=metric,
+        chance=0.0,
+        score=effect.to_numpy().ravel()[places],
+        p_value=values("p_value"),
+        # Those of several pairs are not corrected for each other.
+        p_corrected=values("p_corrected") if effect.dims == result.cells.dims != () else None,
+        settings=result.settings,
+        identity=hashlib.blake2b(result.arrays["correlation"].to_numpy().tobytes()).digest(),
+    )
+
+
 def _digest(result: Decoded) -> bytes | None:
     """None for perfect scores throughout, which two participants could well share."""
     if (result.arrays["score"].to_numpy() == 1).all():
@@ -129,20 +162,9 @@ def _digest(result: Decoded) -> bytes | None:
 
 
 def _layout_of(array: xr.DataArray) -> Layout:
-    axes = {
-        str(axis): pd.Index(array[axis].to_numpy()) if axis in array.coords else pd.RangeIndex(size)
-        for axis, size in array.sizes.items()
-    }
-    units = {axis: array[axis].attrs["units"] for axis in axes if "units" in array[axis].attrs}
-    if "participant" in axes:
+    if "participant" in array.dims:
         raise InputError('The axis "participant" must come first. Transpose the scores.')
-    # Only what a saved result can hold.
-    attrs = {
-        name: np.ravel(value) if name == "affine" else value
-        for name, value in array.attrs.items()
-        if name == "affine" or isinstance(value, str | Real) or np.ndim(value) == 1
-    }
-    return Layout(axes, units=units, attrs=attrs)
+    return layout_of(array)
 
 
 def from_array(

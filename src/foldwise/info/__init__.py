@@ -8,6 +8,7 @@ from foldwise.info.decompositions import (
     pid_gaussian,
     pid_mixture,
 )
+from foldwise.info.figures import plot_gaussian
 from foldwise.info.measures import cmi, coinformation, copula_normalize, entropy, mi
 from foldwise.info.variables import Classes, InformationWarning, Vector
 
@@ -26,4 +27,5 @@ __all__ = [
     "pid_discrete",
     "pid_gaussian",
     "pid_mixture",
+    "plot_gaussian",
 ]

@@ -1,0 +1,1 @@
+"""What models predict in common, alone and together."""

@@ -1,0 +1,273 @@
+"""`explain_decoding` and what it returns."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+import foldwise
+from foldwise import _core
+from foldwise.arguments import amount, choose, whole_number
+from foldwise.comparison.wording import MEASURE_TITLES, estimate_text
+from foldwise.dataset import Dataset, load_dataset
+from foldwise.decoding import decode
+from foldwise.errors import InputError
+from foldwise.info.variables import MEASURES
+from foldwise.options import read_seed
+from foldwise.result import Drawing, Finding, Result
+from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
+from foldwise.study import code_study
+from foldwise.summary import Words
+
+SOURCES = ("measured", "predicted")
+TITLES = {
+    "redundancy": "Redundancy",
+    "unique_measured": "Only measured",
+    "unique_predicted": "Only predicted",
+    "synergy": "Synergy",
+    "mi_measured": "MI of the measured response",
+    "mi_predicted": "MI of the prediction",
+    "normalized_redundancy": "Redundant share of the measured",
+    "residual_share": "Share of the separation that is left",
+}
+_VERDICTS = {
+    "not-decodable": "The classes cannot be decoded from the measured response",
+    "explained": "The low-level model explains the decoding",
+    "unexplained": "The low-level model does not explain the decoding",
+    "inconclusive": "These data cannot tell whether the low-level model explains the decoding",
+}
+
+
+class ExplanationResult(Result):
+    """Whether a low-level model accounts for a decoding. Print it for a summary.
+
+    Attributes
+    ----------
+    verdict : "explained", "unexplained", "inconclusive" or "not-decodable"
+    atoms : DataArray (atom)
+    redundancy, synergy : float
+    unique, mi, score : DataArray (source)
+        Of the "measured" response and of the "predicted" one. Information is in bits, and the
+        score is the decoder's balanced accuracy.
+    normalized_redundancy : float
+        As a share of the measured response's information.
+    residual_share : float
+        How much of the classes' squared separation in the measured response is left when the
+        prediction is regressed out within classes.
+    p_value : float
+        Of decoding the measured response.
+    figures : DataFrame
+        Estimates, jackknife standard errors, and the information under shuffled classes.
+    """
+
+    kind = "explanation"
+
+    def __init__(
+        self, arrays: dict[str, xr.DataArray], findings: list[Finding], settings: dict[str, Any]
+    ) -> None:
+        super().__init__(arrays, findings, settings)
+        estimate = self.arrays["estimate"]
+        self.verdict: str = settings["verdict"]
+        self.atoms = estimate[:4].rename(figure="atom")
+        self.redundancy, self.synergy = float(estimate[0]), float(estimate[3])
+        self.score = self.arrays["score"]
+        self.unique = self.score.copy(data=estimate[1:3]).rename("unique")
+        self.mi = self.score.copy(data=estimate[4:6]).rename("mi")
+        self.normalized_redundancy, self.residual_share = map(float, estimate[6:])
+        self.p_value = float(self.arrays["p_value"])
+        columns = ("estimate", "standard_error", "shuffled")
+        self.figures = pd.DataFrame({name: self.arrays[name].to_series() for name in columns})
+
+    def words(self) -> Words:
+        settings = self.settings
+        text = {
+            name: estimate_text(row["estimate"], row["standard_error"])
+            for name, row in self.figures.iterrows()
+        }
+        measured, predicted = self.score.to_numpy()
+        tested = "" if math.isnan(self.p_value) else f" (p = {self.p_value:.3g})"
+        answers = [
+            _VERDICTS[self.verdict],
+            f"Balanced accuracy {measured:.3f} from the measured response{tested}, and "
+            f"{predicted:.3f} from the prediction; chance {settings['chance']:.3f}",
+            f"In bits: redundant {text['redundancy']}; only measured {text['unique_measured']}; "
+            f"only predicted {text['unique_predicted']}; synergy {text['synergy']}",
+        ]
+        if self.verdict != "not-decodable":
+            answers.append(
+                f"{self.normalized_redundancy:z.0%} of the measured information is redundant with "
+                "the prediction, and "
+                f"{self.residual_share:.0%} of the classes' separation is left beyond it"
+            )
+        model = "binned outputs" if settings["n_bins"] else "Gaussian outputs in each class"
+        methods = {
+            "Samples": f"{settings['n_samples']} in {len(settings['classes'])} classes",
+            "Decoders": f"{settings['model']}, in the same {settings['n_folds']} folds",
+            "Measure": f"{MEASURE_TITLES[settings['measure']]}; {model}",
+            "Errors": f"jackknife over {settings['n_blocks']} blocks of consecutive samples",
+        }
+        return Words("Explaining a decoding by a low-level model", answers, methods)
+
+    def headline(self) -> dict[str, Any]:
+        return {
+            "verdict": self.verdict,
+            "score": float(self.score[0]),
+            "chance": self.settings["chance"],
+            "p_value": self.p_value,
+            "n_samples": self.settings["n_samples"],
+            "n_features": self.settings["n_features"],
+            "figures": self.figures.to_dict("index"),
+        }
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"Information about the class": self.figures.rename(index=TITLES)}
+
+    def drawings(self) -> dict[str, Drawing]:
+        from foldwise.plot.comparison import draw_explanation
+
+        caption = "The decoders' scores, and their information about the class with its errors."
+        return {"atoms": Drawing(caption, partial(draw_explanation, self, list(TITLES.values())))}
+
+
+def explain_decoding(
+    labels: Any,
+    measured: Any,
+    predicted: Any,
+    *,
+    groups: Any = None,
+    cv: Any = None,
+    blocks: Any = None,
+    confounds: Any = None,
+    table: Any = None,
+    mask: Any = None,
+    classes: Sequence[Any] | None = None,
+    model: Any = "lda",
+    measure: str = "iccs",
+    n_bins: int | None = None,
+    alpha: float = 0.05,
+    n_permutations: int | None = None,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> ExplanationResult:
+    """Ask whether decoding a high-level class is a side effect of low-level encoding.
+
+    The class is decoded from the measured response, and in the same folds from a low-level model's
+    held-out prediction of it. The two decoders' held-out outputs are the sources of a partial
+    information decomposition, and the class is its target.
+
+    Parameters
+    ----------
+    labels : values or column name
+    measured, predicted : as `X` of `decode`, or one value for each sample
+    groups, cv, blocks, confounds, table, mask, classes, model, n_permutations
+        As in `decode`.
+    measure : "iccs", "iccs-2019", "imin" or "mmi"
+    n_bins : int, optional
+        Count the outputs in this many equally filled bins, or with more than two classes count the
+        predicted classes. By default the outputs are Gaussian within each class.
+    alpha : float
+        The level of the tests behind the verdict.
+    random_state, n_jobs, progress
+        As in `decode`.
+    """
+    seed = read_seed(random_state)
+    bins = 0 if n_bins is None else whole_number("n_bins", n_bins)
+    options = _core.ExplainOptions(
+        choose("measure", measure, MEASURES), bins, amount("alpha", alpha), seed
+    )
+    design = {"groups": groups, "blocks": blocks, "confounds": confounds}
+    data = load_dataset(_as_features(measured), labels, table=table, mask=mask, **design)
+    study = code_study(data, _core.Task.classification, classes, None, None)
+    low_level = _predicted_values(_as_features(predicted), data, mask)
+
+    def run(values: Any, **own: Any) -> Any:
+        return decode(
+            values,
+            data.target.iloc[:, 0].reset_index(drop=True),
+            groups=_values(data.groups),
+            blocks=False if blocks is False else _values(data.blocks),
+            confounds=data.confounds.reset_index(drop=True) if data.confounds.size else None,
+            classes=list(study.classes if study.classes is not None else ()),
+            model=model,
+            random_state=seed,
+            n_jobs=n_jobs,
+            progress=progress,
+            **own,
+        )
+
+    first = run(data.values, cv=cv, n_permutations=n_permutations)
+    if first.decision_values is None:
+        raise InputError('model must be a classifier, such as "lda".')
+    # A null that is too small to reach alpha leaves the question to the standard error.
+    p_value = first.p_value if alpha * (first.settings["n_permutations"] + 1) >= 1 else math.nan
+    second = run(low_level, cv=first.folds, n_permutations=0)
+    rows = first.decision_values["sample"].to_numpy()
+
+    def reduced(values: Any, decoded: Any) -> Any:
+        # One feature needs no decoder, whose changes from fold to fold would only add noise.
+        is_ready = values.shape[1] == 1 and not data.confounds.size
+        outputs = values[rows] if is_ready else decoded.decision_values
+        return np.asarray(outputs, float).reshape(len(rows), -1)
+
+    matrices = reduced(data.values, first), reduced(low_level, second)
+    codes = study.core.targets[rows, 0].astype(np.int64)
+    runs = np.empty(0, np.int64) if data.groups is None else pd.factorize(data.groups)[0][rows]
+    with single_threaded_blas, progress_bar(progress) as update:
+        threads = count_threads(n_jobs)
+        core = _core.explain_decoding(codes, runs, *matrices, p_value, options, threads, update)
+
+    tables = {"estimate": core.estimate, "standard_error": core.standard_error}
+    arrays = {
+        name: xr.DataArray(np.array(values), {"figure": list(TITLES)})
+        for name, values in (tables | {"shuffled": core.chance}).items()
+    }
+    arrays["score"] = xr.DataArray([first.score, second.score], {"source": list(SOURCES)})
+    arrays["p_value"] = xr.DataArray(first.p_value)
+    kept = ("classes", "model", "n_samples", "n_features", "n_folds", "n_permutations")
+    settings = {
+        "foldwise": foldwise.__version__,
+        "verdict": core.verdict.name.replace("_", "-"),
+        **{name: first.settings[name] for name in kept},
+        "chance": first.chance,
+        "measure": measure,
+        "n_bins": bins,
+        "n_blocks": core.n_blocks,
+        "alpha": float(alpha),
+        "random_state": seed,
+    }
+    findings = [*first.findings, *(Finding(f.code, f.evidence, f.remedy) for f in core.findings)]
+    return ExplanationResult(arrays, findings, settings)
+
+
+def _as_features(given: Any) -> Any:
+    if isinstance(given, pd.Series):
+        return given.to_frame("response")
+    is_flat = getattr(given, "ndim", 0) == 1 or (isinstance(given, list) and np.isscalar(given[0]))
+    return np.asarray(given)[:, None] if is_flat else given
+
+
+def _values(column: pd.Series | None) -> pd.Series | None:
+    return None if column is None else column.reset_index(drop=True)
+
+
+def _predicted_values(predicted: Any, data: Dataset, mask: Any) -> Any:
+    """With the rows of the measured response."""
+    is_labeled = isinstance(predicted, pd.DataFrame)
+    numbers = np.arange(len(data.index))
+    rows = pd.Series(numbers, data.index, name="measured row")
+    is_image = not isinstance(predicted, np.ndarray | pd.DataFrame | xr.DataArray)
+    try:
+        own = load_dataset(
+            predicted, rows if is_labeled else numbers, mask=mask if is_image else None
+        )
+    except InputError as error:
+        raise InputError(f"predicted does not go with the measured response: {error}") from error
+    order = own.target.iloc[:, 0].to_numpy()
+    return own.values if np.array_equal(order, numbers) else own.values[np.argsort(order)]

@@ -1,0 +1,28 @@
+"""Figures that need no data."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from foldwise.errors import InputError
+from foldwise.result import Drawing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def plot_gaussian(a: float = 0.5, b: float = 0.5, *, measure: str = "iccs") -> Figure:
+    """Classical measures, commonality and the atoms, as two predictions grow more alike.
+
+    `a` and `b` are their correlations with the data. The defaults give Figure 1 of Daube, Giordano,
+    Schyns and Ince (2019).
+    """
+    from matplotlib import pyplot
+
+    from foldwise.plot.comparison import draw_gaussian
+    from foldwise.plot.style import drawn
+
+    if not (abs(a) < 1 and abs(b) < 1):
+        raise InputError(f"a and b must be correlations between −1 and 1, not {a} and {b}.")
+    return drawn(Drawing("", partial(draw_gaussian, a, b, measure)), pyplot.figure())
