@@ -61,6 +61,7 @@ void bind_compare(nb::module_& module) {
       .def_rw("pairs", &CompareOptions::pairs)
       .def_rw("pair", &CompareOptions::pair)
       .def_rw("copula", &CompareOptions::copula)
+      .def_rw("cross_validated", &CompareOptions::cross_validated)
       .def_rw("n_blocks", &CompareOptions::n_blocks)
       .def_rw("n_permutations", &CompareOptions::n_permutations)
       .def_rw("seed", &CompareOptions::seed);

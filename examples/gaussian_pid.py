@@ -1,7 +1,7 @@
 """Figure 1 of Daube, Giordano, Schyns and Ince (2019).
 
-Two predictions each correlate 0.5 with the data. As they grow alike, co-information and
-commonality change their sign, because both subtract synergy from what is shared.
+Two predictions each correlate 0.5 with the data. Where they are unrelated, co-information is
+negative and commonality is 0, because both subtract synergy from what is shared.
 
 python examples/gaussian_pid.py [FOLDER] [--quick]
 """

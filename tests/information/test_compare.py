@@ -64,7 +64,7 @@ def test_the_estimate_decomposes_the_mean_correlations_whatever_the_folds_levels
 
 def test_the_jackknife_leaves_out_whole_trials():
     trial = np.arange(600) // 50
-    result = fw.compare(MODELS, OBSERVED, groups=trial, cv=1, copula=False)
+    result = fw.compare(MODELS, OBSERVED, groups=trial, cv=1, copula=False, cross_validated=False)
     x, y = A - A.mean(), OBSERVED - OBSERVED.mean()
     rests = [(x[trial != k], y[trial != k]) for k in range(12)]
     without = np.array([u @ v / np.sqrt((u @ u) * (v @ v)) for u, v in rests])
@@ -83,16 +83,34 @@ def test_intervals_cover_the_truth_under_autocorrelation():
 
 def test_the_null_holds_its_level_under_autocorrelation():
     models, observed = simulate((500, 150), slowness=0.9, strength=0)
-    result = fw.compare(models, observed, n_permutations=39, n_blocks=0, measure="mmi")
+    result = fw.compare(models, observed, n_permutations=39, cross_validated=False, measure="mmi")
     assert 0.01 < (result.p_value.correlation <= 0.05).mean() < 0.1
     assert (result.p_value.unique <= 0.05).mean() < 0.08
     assert (result.p_corrected.correlation <= 0.05).sum() <= 1
 
 
+def test_the_null_and_the_debiased_values_allow_for_cross_validation():
+    rng = np.random.default_rng(0)
+    features = {name: rng.normal(size=(400, 20)) for name in "ab"}
+    noise = fw.encode(features, rng.normal(size=(400, 600)), cv=10, alphas=1e3)
+    options = {"n_permutations": 39, "measure": "mmi"}
+    allowed, naive = (fw.compare(noise, cross_validated=flag, **options) for flag in (True, False))
+    assert (allowed.p_value.mi <= 0.05).mean() < 0.07 < (naive.p_value.mi <= 0.05).mean()
+    assert allowed.debiased.mi.mean() < 0.15 * allowed.mi.mean() < naive.debiased.mi.mean()
+
+
+def test_a_model_that_adds_but_has_a_negative_unique_atom_is_not_found_to_have_one():
+    cov = [[1, 0.5, 0.4], [0.5, 1, 0.7], [0.4, 0.7, 1]]
+    assert fw.info.pid_gaussian(cov)[1] < 0
+    a, b, observed = np.random.default_rng(0).multivariate_normal([0] * 3, cov, 20_000).T
+    p_value = fw.compare({"a": a, "b": b}, observed, n_permutations=39).p_value
+    assert p_value.cmi[0, 0] < 0.05 < p_value.unique[0, 0]
+
+
 def test_a_noisy_copy_is_not_found_to_have_unique_information():
     models, observed = simulate((500, 60), slowness=0.7)
     copy = models["a"] + simulate((500, 60), seed=1, slowness=0.7)[1] / 3
-    result = fw.compare({"copy": copy, "a": models["a"]}, observed, n_permutations=39, n_blocks=0)
+    result = fw.compare({"copy": copy, "a": models["a"]}, observed, n_permutations=39)
     found = (result.p_value <= 0.05).mean("target").isel(pair=0)
     assert found.cmi[0] < 0.15
     assert found.unique[0] < 0.08

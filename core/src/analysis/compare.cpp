@@ -107,6 +107,7 @@ class Tables {
     if (options.n_permutations > 0) {
       result_.p_value = result_.p_corrected = result_.estimate;
       maxima_.setConstant(options.n_permutations, n_figures, kNaN);
+      p_positive_.setConstant(n_targets, 2 * std::ssize(options.pairs), kNaN);
     }
     flaw_counts_.setZero(n_models_ + 1 + std::ssize(options.pairs), kFlaws);
   }
@@ -126,6 +127,9 @@ class Tables {
         result_.p_corrected(k, target) = own.statistics(0, k);
       }
     }
+    if (p_positive_.size() > 0) {
+      p_positive_.row(target) = own.p_positive;
+    }
     const std::scoped_lock lock(mutex_);
     maxima_ = maxima_.binaryExpr(null, [](double a, double b) { return std::fmax(a, b); });
     ++n_present_;
@@ -142,10 +146,10 @@ class Tables {
       result_.p_corrected.row(k) = upper_tails(result_.p_corrected.row(k), maxima_.col(k), kScale);
     }
     for (Matrix* table : {&result_.p_value, &result_.p_corrected}) {
-      for (auto column : table->colwise()) {
-        RowVector own = column;
-        require_implied_tests(own, n_models_, options_.pairs);
-        column = own;
+      const double n_tests = table == &result_.p_value ? 1 : real(n_present_);
+      for (Index target = 0; target < table->cols(); ++target) {
+        table->col(target) = with_implied_tests(
+            table->col(target), n_tests * p_positive_.row(target), n_models_, options_.pairs);
       }
     }
     for (Index flaw = 0; flaw < kFlaws; ++flaw) {
@@ -183,7 +187,8 @@ class Tables {
   Index n_models_;
   Comparison result_;  ///< until the end, `p_corrected` holds the observed statistics
   std::mutex mutex_;
-  Matrix maxima_;  ///< over the targets: permutations × figures
+  Matrix maxima_;      ///< over the targets: permutations × figures
+  Matrix p_positive_;  ///< targets × unique atoms
   Matrix flaw_counts_;
   Index n_present_ = 0;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "foldwise/inference/distributions.hpp"
 #include "foldwise/inference/jackknife.hpp"
 #include "foldwise/linalg/products.hpp"
 
@@ -49,6 +50,17 @@ Correlations of_pair(const Matrix& r, const ModelPair& pair) {
   return {r(data, pair.model), r(data, pair.benchmark), r(pair.model, pair.benchmark)};
 }
 
+/// One-sided, that a share is above 0.
+double test_share(double whole, const Vector& without, const Vector& block_shares) {
+  const auto [share, error] = jackknife(RowVector{{whole}}, without, block_shares);
+  const double degrees = real(without.size() - 1);
+  if (!(share(0) > 0) || !std::isfinite(error(0))) {
+    return 1;
+  }
+  const double place = 1 / (1 + degrees * std::pow(error(0) / share(0), 2));
+  return std::exp(log_beta_mass(place, 1, 0.5, degrees / 2)) / 2;
+}
+
 class Target {
  public:
   Target(Matrix series, const ComparedRows& rows, const Copula& copula,
@@ -76,6 +88,7 @@ class Target {
       whole_.add(folds.emplace_back(sums({fold})));
     }
     result_.estimate = figures(whole_);
+    result_.p_positive.setConstant(2 * std::ssize(options_.pairs), kNaN);
     result_.per_fold.resize(std::ssize(folds), result_.estimate.size());
     for (Index k = 0; k < std::ssize(folds); ++k) {
       result_.per_fold.row(k) = folds.size() == 1 ? result_.estimate : figures(folds[k]);
@@ -91,6 +104,11 @@ class Target {
   }
 
  private:
+  /// Of the variance of a chance correlation.
+  [[nodiscard]] double inflation() const {
+    return options_.cross_validated && rows_.n_conditions == 0 ? 2 : 1;
+  }
+
   [[nodiscard]] Sums sums(const std::vector<RowSpan>& spans) const {
     Sums own{Matrix::Zero(n_models_ + 1, n_models_ + 1), Vector::Zero(errors_.rows())};
     for (const auto [first, size] : spans) {
@@ -144,12 +162,20 @@ class Target {
       without.row(k) = figures(rest);
     }
     auto [debiased, standard_error] = jackknife(result_.estimate, without, rows_.block_shares);
-    result_.debiased = std::move(debiased);
+    result_.debiased = result_.estimate + inflation() * (debiased - result_.estimate);
     result_.standard_error = std::move(standard_error);
+    for (Index k = 0; k < result_.p_positive.size() && options_.n_permutations > 0; ++k) {
+      const ModelPair& pair = options_.pairs[k / 2];
+      const Index atom = pair_start(n_models_, k / 2) + kUniqueModel + k % 2;
+      const Index all = (k % 2 == 0 ? pair.model : pair.benchmark) * kModelFigures + kMi;
+      result_.p_positive(k) =
+          test_share(result_.estimate(atom) / result_.estimate(all),
+                     without.col(atom).cwiseQuotient(without.col(all)), rows_.block_shares);
+    }
   }
 
   /// The figures that are tested, where `moved` has the variables' products with those of the null.
-  [[nodiscard]] RowVector statistics(const Matrix& moved) const {
+  [[nodiscard]] RowVector statistics(const Matrix& moved, double inflation) const {
     const Index data = n_models_;
     const Vector scales = (whole_.products.diagonal().array() > 0)
                               .select(whole_.products.diagonal().array().rsqrt(), 0);
@@ -162,11 +188,11 @@ class Target {
       const double left = (1 - p * p) * (1 - b * b);
       const double product = cross(own, data) - b * cross(own, other) - p * cross(other, data) +
                              p * b * cross(other, other);
-      return left > kDependent ? product / std::sqrt(left) : 0;
+      return left > kDependent ? product * std::sqrt(inflation / left) : 0;
     };
     RowVector table = RowVector::Constant(result_.estimate.size(), kNaN);
     for (Index k = 0; k < n_models_; ++k) {
-      const double own = cross(k, data);
+      const double own = std::sqrt(inflation) * cross(k, data);
       table(k * kModelFigures + kCorrelation) = own;
       table(k * kModelFigures + kMi) = options_.pair.respects_sign ? own : std::abs(own);
     }
@@ -187,7 +213,7 @@ class Target {
   void permute() {
     constexpr Index kBand = 512;
     result_.statistics.resize(options_.n_permutations + 1, result_.estimate.size());
-    result_.statistics.row(0) = statistics(whole_.products);
+    result_.statistics.row(0) = statistics(whole_.products, 1);
     parallel_for(options_.n_permutations, [&](Index number) {
       const Indices sources = rows_.null_sources(Random(options_.seed, Stream::relabeling, number));
       Matrix moved = Matrix::Zero(n_models_ + 1, n_models_ + 1);
@@ -201,7 +227,7 @@ class Target {
         }
         moved += row_products(scores_.middleCols(first, size), band.leftCols(size));
       }
-      result_.statistics.row(number + 1) = statistics(moved);
+      result_.statistics.row(number + 1) = statistics(moved, inflation());
       checkpoint();
     });
   }
@@ -264,8 +290,8 @@ ComparedTarget compare_target(Matrix series, const ComparedRows& rows, const Cop
   return Target(std::move(series), rows, copula, options).finish();
 }
 
-void require_implied_tests(Eigen::Ref<RowVector> p_values, Index n_models,
-                           const std::vector<ModelPair>& pairs) {
+RowVector with_implied_tests(RowVector p_values, const RowVector& p_positive, Index n_models,
+                             const std::vector<ModelPair>& pairs) {
   for (Index k = 0; k < std::ssize(pairs); ++k) {
     const double model = p_values(pairs[k].model * kModelFigures + kMi);
     const double benchmark = p_values(pairs[k].benchmark * kModelFigures + kMi);
@@ -274,7 +300,13 @@ void require_implied_tests(Eigen::Ref<RowVector> p_values, Index n_models,
     own[kUniqueModel] = std::max({own[kUniqueModel], model, own[kCmiModel]});
     own[kUniqueBenchmark] = std::max({own[kUniqueBenchmark], benchmark, own[kCmiBenchmark]});
     own[kSynergy] = std::max({own[kSynergy], own[kCmiModel], own[kCmiBenchmark]});
+    for (const Index role : {0, 1}) {
+      const double sign_test = p_positive(2 * k + role);
+      double& unique = own[kUniqueModel + role];
+      unique = std::isnan(sign_test) ? kNaN : std::max(unique, std::min(sign_test, 1.0));
+    }
   }
+  return p_values;
 }
 
 }  // namespace foldwise

@@ -25,6 +25,9 @@ struct ComparedTarget {
   RowVector standard_error;
   RowVector debiased;
   Matrix statistics;  ///< that are tested: (observed, then permutations) × figures
+  /// For each pair's two unique atoms, the jackknife's p-value that they are positive. Iccs can
+  /// make them negative even for a model that adds to the other, which no null would show.
+  RowVector p_positive;
   std::vector<std::bitset<kFlaws>> flaws;  ///< of each model, the data, and each pair
 };
 
@@ -37,8 +40,8 @@ constexpr Index pair_start(Index n_models, Index pair) {
 ComparedTarget compare_target(Matrix series, const ComparedRows& rows, const Copula& copula,
                               const CompareOptions& options);
 
-/// Raises the p-value of each atom to those of the correlations that it implies.
-void require_implied_tests(Eigen::Ref<RowVector> p_values, Index n_models,
-                           const std::vector<ModelPair>& pairs);
+/// Raises the p-value of each atom to those of the other tests that it must pass.
+RowVector with_implied_tests(RowVector p_values, const RowVector& p_positive, Index n_models,
+                             const std::vector<ModelPair>& pairs);
 
 }  // namespace foldwise

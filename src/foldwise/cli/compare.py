@@ -25,6 +25,7 @@ def compare(
     ] = None,
     no_copula: Annotated[bool, MODEL] = False,
     wrong_sign: Annotated[Literal["zero", "keep"] | None, MODEL] = None,
+    fixed_models: Annotated[bool, TESTING] = False,
     n_blocks: Annotated[int | None, TESTING] = None,
     n_permutations: Annotated[int | None, TESTING] = None,
     random_state: Annotated[int | None, RUN] = None,
@@ -68,6 +69,8 @@ def compare(
         Use the values as they are, and not their normal scores.
     wrong_sign
         Whether a model that correlates negatively with the data earns information.
+    fixed_models
+        No model was fitted to any of these samples, so the null need not allow for that.
     n_blocks
         The blocks of the jackknife; 0 for no standard errors.
     n_permutations
@@ -89,6 +92,7 @@ def compare(
         measure=measure,
         copula=not no_copula,
         wrong_sign=wrong_sign,
+        cross_validated=not fixed_models,
         n_blocks=n_blocks,
         n_permutations=n_permutations,
         random_state=random_state,

@@ -56,6 +56,7 @@ def compare(
     measure: str = "iccs",
     copula: bool = True,
     wrong_sign: str = "zero",
+    cross_validated: bool = True,
     n_blocks: int | None = None,
     n_permutations: int | None = None,
     random_state: int | None = 0,
@@ -90,6 +91,10 @@ def compare(
     wrong_sign : "zero" or "keep"
         Information is blind to sign. By default a model whose correlation with the data is negative
         earns none of its own.
+    cross_validated : bool
+        In cross-validation each fold's data train the other folds' models, which up to doubles the
+        variance of a chance correlation. The null and `debiased` allow for that. Give False if no
+        model was fitted to any of these samples. RDMs are always taken so.
     n_blocks : int, optional
         How many blocks of rows, or of conditions, the jackknife leaves out in turn; 0 for no
         standard errors. By default 20, or down to 5 for short and slow series.
@@ -117,6 +122,7 @@ def compare(
     respects_sign = choose("wrong_sign", wrong_sign, {"zero": True, "keep": False})
     options.pair = _core.PairOptions(choose("measure", measure, MEASURES), respects_sign)
     options.copula = bool(copula)
+    options.cross_validated = bool(cross_validated) and not inputs.n_conditions
     options.seed = read_seed(random_state)
     if n_blocks is not None:
         options.n_blocks = whole_number("n_blocks", n_blocks)
@@ -141,6 +147,7 @@ def compare(
         "measure": measure,
         "copula": options.copula,
         "wrong_sign": wrong_sign,
+        "cross_validated": options.cross_validated,
         "n_samples": core.n_samples,
         "n_dropped": 0 if inputs.n_conditions else len(inputs.observed) - core.n_samples,
         "n_conditions": inputs.n_conditions,

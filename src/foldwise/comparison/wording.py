@@ -52,23 +52,25 @@ def readable(frame: pd.DataFrame) -> pd.DataFrame:
 def describe(pairs: pd.DataFrame, models: pd.DataFrame, settings: dict[str, Any]) -> Words:
     scores = [f"{name} {r:z.3f}" for name, r in models["correlation"].items()]
     answers = [f"Correlation with the data: {listed(scores)}"]
-    texts = readable(pairs)
     for pair, (model, benchmark) in list(settings["pairs"].items())[:_MOST_PAIRS]:
-        own, share = texts.loc[pair], pairs["normalized_redundancy"][pair]
-        of_benchmark = (
-            "" if math.isnan(share) else f", which is {share:z.0%} of what {benchmark} has"
-        )
-        answers.append(
-            f"{pair}, in bits: redundant {own['Redundancy']}{of_benchmark}; only {model} "
-            f"{own[TITLES['unique']]}; only {benchmark} {own[TITLES['unique_benchmark']]}; "
-            f"synergy {own['Synergy']}"
-        )
+        share = pairs["normalized_redundancy"][pair]
+        of_benchmark = f"{share:z.0%} of the information of {benchmark} is redundant"
+        answers.append(f"{pair}: {'no share is defined' if math.isnan(share) else of_benchmark}")
+        names = {"redundancy": "Redundant", "unique": f"Only {model}"}
+        names |= {"unique_benchmark": f"Only {benchmark}", "synergy": "Synergy"}
+        if len(pairs) == 1:
+            texts = readable(pairs).iloc[0]
+            answers += [f"{title}, in bits: {texts[TITLES[name]]}" for name, title in names.items()]
+        else:
+            parts = [f"{title} {estimate_text(pairs[name][pair])}" for name, title in names.items()]
+            answers[-1] += f". In bits: {'; '.join(own[0].lower() + own[1:] for own in parts)}"
     if len(pairs) > _MOST_PAIRS:
         answers.append(f"{len(pairs) - _MOST_PAIRS} more pairs are in .pairs")
     against = f" against {settings['benchmark']}" if settings["benchmark"] else ""
     compared = dict.fromkeys(name for pair in settings["pairs"].values() for name in pair)
     others = [name for name in compared if name != settings["benchmark"]]
-    return Words(f"Comparing {listed(others)}{against}", answers, _methods(settings))
+    subject = listed(others) if len(others) < 4 else f"{len(others)} models"
+    return Words(f"Comparing {subject}{against}", answers, _methods(settings))
 
 
 def _methods(settings: dict[str, Any]) -> dict[str, str]:
@@ -93,6 +95,7 @@ def _methods(settings: dict[str, Any]) -> dict[str, str]:
     kind = "permutations of the conditions" if n_conditions else "circular shifts of the data"
     methods["Null"] = (
         f"{settings['n_permutations']} {kind} (seed {settings['random_state']})"
+        + ", widened for cross-validation" * settings["cross_validated"]
         if settings["n_permutations"]
         else "none; ask with n_permutations=1000"
     )

@@ -82,7 +82,7 @@ def _draw_models(
         elif results[0].settings["n_targets"] == 1 and result.settings["n_blocks"]:
             errors = gathered("standard_error")[0]
         means = estimates.mean(0).filled(np.nan)
-        style = {"fmt": "D", "color": color, "mec": "white", "ms": 7, "capsize": 3}
+        style = {"fmt": "D", "color": color, "mec": "white", "ms": 7}
         axes.errorbar(means, places, xerr=errors, label=plain(label), **style)  # type: ignore[arg-type]
         for place in places[np.isnan(means)]:
             where = axes.get_yaxis_transform()

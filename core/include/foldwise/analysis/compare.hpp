@@ -31,6 +31,9 @@ struct CompareOptions {
   std::vector<ModelPair> pairs{{}};
   PairOptions pair;
   bool copula = true;
+  /// Each fold's data have trained the others' models, so the folds' chance correlations go
+  /// together, which up to doubles their variance. The null and the bias then allow for that.
+  bool cross_validated = true;
   /// Of the jackknife; 0 for none. By default 20, or down to 5 where the series are slow.
   std::optional<Index> n_blocks;
   Index n_permutations = 0;
@@ -47,7 +50,8 @@ struct Comparison {
   Matrix standard_error;
   Matrix debiased;
   /// Against shifts of the data inside each trial, or permutations of the conditions. An atom must
-  /// also pass the tests of the correlations that it implies. The correction is over the targets.
+  /// also pass the tests of the correlations that it implies, and a unique one the jackknife's test
+  /// of its share of its model's information. The correction is over the targets.
   Matrix p_value;
   Matrix p_corrected;
   std::vector<Finding> findings;
