@@ -21,7 +21,7 @@ N_TIMED = 20
 
 
 def monte_carlo_iccs(cov: Any, normals: Any, sizes: tuple[int, int] = (1, 1)) -> float:
-    """The redundancy about the last variable. All problems share the draws, which saves time."""
+    """The redundancy about the last variable, from standard normal draws."""
     points = np.linalg.cholesky(cov) @ normals
     first, both = sizes[0], sum(sizes)
     target = points[-1]
@@ -75,20 +75,24 @@ def agree(ours: Any, theirs: Any, tolerance: float) -> None:
         raise AssertionError("The peer computes something else.")
 
 
-def iccs(count: int, sizes: tuple[int, int], strength: float, title: str) -> Race:
+def iccs(count: int, sizes: tuple[int, int], strength: float, shared: bool, title: str) -> Race:
+    """The authors draw anew for each problem. Blocks get just enough points to be more exact."""
     rng, size = np.random.default_rng(0), sum(sizes) + 1
     roots = rng.normal(size=(count, size, size + 1))
     cov = roots @ roots.swapaxes(1, 2)
     cov[:, -1, -1] /= strength**2
     normals = rng.normal(size=(size, N_DRAWS))
-    ours = partial(fw.info.pid_gaussian, cov, sizes=(*sizes, 1))
-    if size > 3:
-        ours = partial(ours, n_points=2**17)
+    ours = partial(fw.info.pid_gaussian, cov, sizes=(*sizes, 1), n_points=2**15)
 
     def peer() -> list[float]:
-        return [monte_carlo_iccs(own, normals, sizes) for own in cov[:N_TIMED]]
+        return [
+            monte_carlo_iccs(own, normals if shared else rng.standard_normal(normals.shape), sizes)
+            for own in cov[:N_TIMED]
+        ]
 
-    agree(ours()[:N_TIMED, 0], peer(), 0.02)
+    exact = fw.info.pid_gaussian(cov[:N_TIMED], sizes=(*sizes, 1))[:, 0].to_numpy()
+    agree(exact, peer(), 0.02)
+    agree(ours()[:N_TIMED, 0], exact, np.abs(exact - peer()).max())
     return Race(title, ours, {}, {"NumPy Monte Carlo": seconds(peer) * count / N_TIMED})
 
 
@@ -123,9 +127,14 @@ def compare(n_samples: int, n_targets: int, title: str) -> Race:
 
 
 def races() -> Iterator[Callable[[], Race]]:
-    yield named("Iccs, 10,000 scalar problems", partial(iccs, 10_000, (1, 1), 1))
-    yield named("Iccs, 2,000 weak scalar problems", partial(iccs, 2000, (1, 1), 0.1))
-    yield named("Iccs, 100 problems with sources of 8 and 8", partial(iccs, 100, (8, 8), 1))
+    np.ones(3_000_000)  # once this is freed, glibc keeps the peers' temporaries in its heap
+    for title, *problem in [
+        ("10,000 scalar problems", 10_000, (1, 1), 1, False),
+        ("10,000 scalar problems, the peer reusing its draws", 10_000, (1, 1), 1, True),
+        ("2,000 weak scalar problems", 2000, (1, 1), 0.1, False),
+        ("100 problems with sources of 8 and 8, the peer reusing its draws", 100, (8, 8), 1, True),
+    ]:
+        yield named(f"Iccs, {title}", partial(iccs, *problem))
     for (n, count), n_components, dtype, what in [
         ((1000, 10_000), 1, float, ""),
         ((100, 100_000), 1, np.float32, ", float32"),

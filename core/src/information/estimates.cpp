@@ -231,6 +231,16 @@ double mutual(const Sample* x, const Sample* y, bool corrects_bias) {
   return EntropySum(corrects_bias).add(1, {x}).add(1, {y}).add(-1, {x, y}).bits();
 }
 
+/// `mutual` of two centred scalars, whose short series would be outweighed by its set-up.
+double scalar_mutual(const Sample& x, const Sample& y, double correction) {
+  if (x.has_constant || y.has_constant) {
+    return 0;
+  }
+  const double product = x.series.row(0).dot(y.series.row(0));
+  return scalar_information(product * product / (x.series.squaredNorm() * y.series.squaredNorm())) +
+         correction;
+}
+
 Sample restrict(const Sample& sample, const Indices& rows) {
   if (sample.discrete()) {
     return {{}, take(sample.classes, rows)};
@@ -288,6 +298,18 @@ Estimates entropy(const Variable& x, const InfoOptions& options) {
 }
 
 Estimates mutual_information(const Variable& x, const Variable& y, const InfoOptions& options) {
+  const Index n = x.values.n_rows;
+  if (options.class_model == ClassModel::gaussian && options.copula && n > 2 && !x.discrete &&
+      !y.discrete && x.n_components == 1 && y.n_components == 1) {
+    const auto uncorrelated = [&](Index size) {
+      return gaussian_entropy(GaussianFactor(Matrix::Identity(size, size)), n);
+    };
+    const double correction =
+        options.correct_bias ? kBitsPerNat * (2 * uncorrelated(1) - uncorrelated(2)) : 0;
+    return Batch({x, y}, options).run(true, [&](const Samples& samples) {
+      return scalar_mutual(*samples[0], *samples[1], correction);
+    });
+  }
   if (options.class_model == ClassModel::gaussian) {
     return Batch({x, y}, options).run(options.copula, [&](const Samples& samples) {
       return mutual(samples[0], samples[1], options.correct_bias);
