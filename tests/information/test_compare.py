@@ -240,6 +240,17 @@ def test_the_command_reads_a_table_and_keeps_names_as_text(tmp_path):
     assert pd.read_csv(tmp_path / "pairs.csv")["pair"][0].startswith("'=")
 
 
+def test_the_command_reads_named_arrays_and_writes_each_targets_atoms(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    models, observed = simulate((60, 3))
+    for name, values in (models | {"data": observed}).items():
+        np.save(name, values)
+    assert main(["compare", "first=a.npy", "b.npy", "--observed", "data.npy", "--out", "."]) == 0
+    written = pd.read_csv("synergy.csv")
+    assert set(written["pair"]) == {"first vs b"}
+    assert_allclose(written["synergy"], fw.compare(models, observed).synergy[0])
+
+
 def test_a_file_of_format_1_still_opens():
     old = fw.load(Path(__file__).parents[1] / "golden/comparison_format_1.nc")
     new = fw.compare(*simulate((100, 2)), cv=2, n_permutations=20)

@@ -16,7 +16,16 @@ namespace {
 constexpr Index kBlocks = 20;
 constexpr Index kShuffles = 20;
 constexpr double kLeastRedundant = 0.8;
-constexpr double kMostResidual = 0.1;
+constexpr double kTolerableResidual = 0.2;
+constexpr double kMostResidual = 0.3;
+
+/// Figures that only the verdict needs. Separations are squared.
+enum Evidence : std::uint8_t {
+  kMeasuredSeparation = kExplainFigures,
+  kPredictedSeparation,
+  kSquaredResidual,
+  kAllFigures
+};
 
 /// Outputs × samples. What all classes' outputs share says nothing about which wins.
 Matrix contrasts(const Matrix& outputs) {
@@ -54,10 +63,10 @@ class Sources {
     }
   }
 
-  /// The `ExplainFigure`s, and then the measured and the predicted outputs' separations.
+  /// The `ExplainFigure`s, and then the `Evidence`.
   [[nodiscard]] RowVector figures(const Indices& rows, const Indices& classes) const {
     const Mixture fit = fit_mixture(take_columns(series_, rows), classes, true);
-    RowVector table(kExplainFigures + 2);
+    RowVector table(kAllFigures);
     table.head(4) = codes_.empty()
                         ? mixture_pid(fit, sizes_, options_.measure, points_).atoms
                         : discrete_pid({take(codes_[0], rows), take(codes_[1], rows), classes},
@@ -74,11 +83,12 @@ class Sources {
     const Matrix slopes = product(whitener, within.bottomLeftCorner(p, m));
     const Matrix expected = product(row_products(fit.means.rightCols(p), whitener), slopes);
     const Matrix spread = within.topLeftCorner(m, m);
-    table(kExplainFigures) = separation(fit.means.leftCols(m), spread, fit.weights);
-    table(kExplainFigures + 1) =
+    table(kMeasuredSeparation) = separation(fit.means.leftCols(m), spread, fit.weights);
+    table(kPredictedSeparation) =
         separation(fit.means.rightCols(p), within.bottomRightCorner(p, p), fit.weights) / real(p);
-    table(kResidualShare) =
-        separation(fit.means.leftCols(m) - expected, spread, fit.weights) / table(kExplainFigures);
+    table(kSquaredResidual) = separation(fit.means.leftCols(m) - expected, spread, fit.weights) /
+                              table(kMeasuredSeparation);
+    table(kResidualShare) = std::sqrt(table(kSquaredResidual));
     return table;
   }
 
@@ -97,6 +107,10 @@ void check(const DecodedSources& given, const ExplainOptions& options) {
       given.predicted.size() == 0 || !std::isfinite(given.measured.sum() + given.predicted.sum()) ||
       std::ranges::min(given.classes) < 0) {
     throw InputError("Each sample needs a class, and finite outputs of both decoders.");
+  }
+  if (const Index least = 10 * std::ssize(rows_by_class(given.classes, 0)); n < least) {
+    throw InputError("Explaining a decoding of these classes needs at least ", least,
+                     " held-out samples, not ", n, ".");
   }
   if (options.n_bins < 0 || options.n_bins == 1 || options.n_bins > n) {
     throw InputError("n_bins must be between 2 and the number of samples, not ", options.n_bins,
@@ -124,20 +138,21 @@ void judge(Explanation& result, const Jackknife& spread, const RowVector& whole,
   const auto is_positive = [&](Index k) {
     return spread.debiased(k) > threshold * spread.standard_error(k) / 2;
   };
-  const double residual = spread.debiased(kResidualShare);
-  if (std::isnan(p_value) ? !is_positive(kExplainFigures) : p_value > alpha) {
+  const double residual = std::sqrt(std::max(spread.debiased(kSquaredResidual), 0.0));
+  const bool remains = residual > kTolerableResidual && is_positive(kSquaredResidual);
+  if (std::isnan(p_value) ? !is_positive(kMeasuredSeparation) : p_value > alpha) {
     result.verdict = Verdict::not_decodable;
     result.estimate.tail(2).setConstant(kNaN);
     result.standard_error.tail(2).setConstant(kNaN);
-  } else if (residual <= kMostResidual && whole(kRedundantShare) >= kLeastRedundant) {
+  } else if (!remains && residual <= kMostResidual && whole(kRedundantShare) >= kLeastRedundant) {
     result.verdict = Verdict::explained;
-  } else if (whole(kExplainFigures + 1) > kCeiling) {
+  } else if (whole(kPredictedSeparation) > kCeiling) {
     result.findings.push_back(
         {"prediction-is-the-class",
          "The low-level prediction hardly varies within classes, so it is redundant with any "
          "decoding of them.",
          "Use stimuli whose low-level features vary within each class."});
-  } else if (residual > kMostResidual && is_positive(kResidualShare)) {
+  } else if (remains) {
     result.verdict = Verdict::unexplained;
   }
 }

@@ -132,9 +132,9 @@ class Table {
       constraints.push_back(&margins_[set | target_]);
     }
     const Array table = maximum_entropy(pmf_, constraints);
-    std::vector<Array> locals;
-    for (SourceSet set = 0; set < target_; ++set) {
-      locals.push_back(local_information(table, set));
+    std::vector<Array> locals(target_);
+    for (SourceSet set = 1; set < target_; ++set) {
+      locals[set] = local_information(table, set);
     }
     double sum = 0;
     BySet local{};

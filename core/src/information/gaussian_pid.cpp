@@ -158,7 +158,7 @@ Pid gaussian_pid(MatrixView covariance, const Indices& sizes, PidMeasure measure
   const Index n_sources = std::ssize(sizes) - 1;
   const std::vector<Node>& nodes = lattice(n_sources);
   require_gaussian_measure(measure, n_sources);
-  const Pid undefined{RowVector::Constant(std::ssize(nodes), kNaN), {}};
+  Pid undefined{RowVector::Constant(std::ssize(nodes), kNaN), {}};
   if (!covariance.allFinite()) {
     return undefined;
   }

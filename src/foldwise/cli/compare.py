@@ -82,6 +82,8 @@ def compare(
     overwrite
         Replace earlier results in the output folder.
     """
+    from foldwise.io.files import is_table_path
+
     options = given(
         table=table,
         groups=groups,
@@ -100,6 +102,8 @@ def compare(
     )
     if len(predictions) > 1 and observed is None:
         raise UsageError("Files of predictions need --observed, the data that they predict.")
+    if observed is None and is_table_path(predictions[0]):
+        raise UsageError("A table needs --observed, the column of the data that were predicted.")
     source: Any = _named(predictions) if len(predictions) > 1 else result_file(Path(predictions[0]))
     run_into(
         out,

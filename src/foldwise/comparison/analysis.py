@@ -68,9 +68,10 @@ def compare(
     Parameters
     ----------
     predictions : EncodingResult, its path, dict or table
-        A dict has each model's held-out predictions under its name, in the shape of `observed`. A
-        table has a column for each model. A model named "a+b" is taken as the joint fit of "a" and
-        "b". Square symmetric matrices, such as those of `rdm`, are compared as RDMs.
+        A dict has each model's held-out predictions under its name, in the shape of `observed`, or
+        one series for all targets. A table has a column for each model. A model named "a+b" is
+        taken as the joint fit of "a" and "b".
+        Square symmetric matrices, such as those of `rdm`, are compared as RDMs.
     observed : array, DataFrame, epochs, image, path or column name
         Samples come first, and all further axes are targets. Not given with an encoding result.
     benchmark : str, optional
@@ -104,7 +105,8 @@ def compare(
     random_state, n_jobs, progress
         As in `decode`.
     """
-    inputs = _read(predictions, observed, groups=groups, cv=cv, table=table, mask=mask)
+    wanted = None if models is None else as_list(models) + [benchmark] * (benchmark is not None)
+    inputs = _read(predictions, observed, wanted, groups=groups, cv=cv, table=table, mask=mask)
     if clash := sorted(_OWN_AXES & set(inputs.layout.axes)):
         raise InputError(
             f'The result has an axis "{clash[0]}" of its own. Rename that of the data.'
@@ -162,11 +164,11 @@ def compare(
     return ComparisonResult(arrays, findings, settings)
 
 
-def _read(predictions: Any, observed: Any, **others: Any) -> Inputs:
+def _read(predictions: Any, observed: Any, wanted: list[Any] | None, **others: Any) -> Inputs:
     if is_path(predictions) and not is_table_path(predictions):
         predictions = load(predictions)
     if not isinstance(predictions, EncodingResult):
-        return from_predictions(predictions, observed, **others)
+        return from_predictions(predictions, observed, wanted=wanted, **others)
     for name, value in {"observed": observed, **others}.items():
         if value is not None:
             raise InputError(f"An encoding result brings its own data and folds. Leave out {name}.")

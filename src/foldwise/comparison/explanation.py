@@ -58,7 +58,7 @@ class ExplanationResult(Result):
     normalized_redundancy : float
         As a share of the measured response's information.
     residual_share : float
-        How much of the classes' squared separation in the measured response is left when the
+        How much of the classes' separation in the measured response is left when the
         prediction is regressed out within classes.
     p_value : float
         Of decoding the measured response.
@@ -203,11 +203,12 @@ def explain_decoding(
         )
 
     first = run(data.values, cv=cv, n_permutations=n_permutations)
-    if first.decision_values is None:
-        raise InputError('model must be a classifier, such as "lda".')
     # A null that is too small to reach alpha leaves the question to the standard error.
     p_value = first.p_value if alpha * (first.settings["n_permutations"] + 1) >= 1 else math.nan
-    second = run(low_level, cv=first.folds, n_permutations=0)
+    try:
+        second = run(low_level, cv=first.folds, n_permutations=0)
+    except InputError as error:
+        raise InputError(f"The prediction cannot be decoded: {error}") from error
     rows = first.decision_values["sample"].to_numpy()
 
     def reduced(values: Any, decoded: Any) -> Any:

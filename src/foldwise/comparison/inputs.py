@@ -64,7 +64,14 @@ def from_encoding(result: EncodingResult) -> Inputs:
 
 
 def from_predictions(
-    predictions: Any, observed: Any, *, groups: Any, cv: Any, table: Any, mask: Any
+    predictions: Any,
+    observed: Any,
+    *,
+    wanted: list[Any] | None,
+    groups: Any,
+    cv: Any,
+    table: Any,
+    mask: Any,
 ) -> Inputs:
     side = None if table is None else _frame(table)
     if isinstance(predictions, pd.DataFrame) or is_table_path(predictions):
@@ -72,6 +79,7 @@ def from_predictions(
         side = frame if side is None else side
         named = [own for own in (observed, groups, cv) if isinstance(own, str)]
         aside = {require_name(name, frame.columns) for name in named if side is frame}
+        aside |= {name for name in frame.columns if name.startswith("Unnamed: ")}  # a saved index
         observed = _column(observed, side)
         predictions = frame.drop(columns=list(aside)).select_dtypes("number").to_dict("series")
     elif isinstance(predictions, xr.DataArray) and "model" in predictions.dims:
@@ -82,7 +90,11 @@ def from_predictions(
             "compare takes what encode returned, or a dict of each model's held-out predictions "
             'and then the observed data: compare({"a": pred_a, "b": pred_b}, observed).'
         )
-    given = {str(name): _opened(own) for name, own in predictions.items()}
+    given = {str(name): own for name, own in predictions.items()}
+    if wanted is not None and all(isinstance(name, str) and name in given for name in wanted):
+        # What is missing in the others must not cost any rows.
+        given = {name: own for name, own in given.items() if name in wanted or "+" in name}
+    given = {name: _opened(own) for name, own in given.items()}
     if len(given) < 2:
         raise InputError(f"A comparison needs at least two models, not {len(given)}.")
     observed = _opened(observed)

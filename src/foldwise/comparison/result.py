@@ -207,6 +207,12 @@ class ComparisonResult(Result):
             f"Models{over}": wording.readable(self._frame(["correlation", "mi"])),
         }
 
+    def exports(self) -> dict[str, xr.DataArray | pd.DataFrame]:
+        found = super().exports()
+        if self.settings["n_targets"] > 1:
+            found["pairs"] = self.pairs.add_prefix("overall_")
+        return found
+
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot.comparison import comparison_drawings
 

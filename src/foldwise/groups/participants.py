@@ -70,6 +70,8 @@ def from_results(results: Any, metric: str | None, *, keep_null: bool) -> list[P
         name = str(key if key is not None else entry if is_path else number)
         result = load(entry) if is_path else entry
         if isinstance(result, ComparisonResult):
+            if keep_null:
+                raise InputError("Comparisons keep no null. For their prevalence, use 'bayesian'.")
             metric = "unique" if metric is None else metric
             participants.append(_from_comparison(result, name, metric))
             continue

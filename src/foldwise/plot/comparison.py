@@ -18,6 +18,7 @@ from foldwise.errors import InputError
 from foldwise.plot.field import Field
 from foldwise.plot.fields import draw_field, stack
 from foldwise.plot.style import CHANCE, NULL, plain
+from foldwise.plot.topographies import draw_topographies, scalp_sites
 from foldwise.result import Drawing
 
 if TYPE_CHECKING:
@@ -137,7 +138,11 @@ def _draw_maps(
             marked_label=f"corrected p ≤ {_ALPHA}",
         )
 
-    stack(figure, {titles[atom]: partial(draw_field, field(atom), **options) for atom in ATOMS})
+    fields = {titles[atom]: field(atom) for atom in ATOMS}
+    if result.cells.dims == ("channel",) and scalp_sites(result.cells) and not options:
+        stack(figure, {"": partial(draw_topographies, fields)})
+    else:
+        stack(figure, {title: partial(draw_field, own, **options) for title, own in fields.items()})
 
 
 def _draw_theory(result: ComparisonResult, figure: Figure, *, pair: str | None = None) -> None:

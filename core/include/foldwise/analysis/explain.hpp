@@ -33,7 +33,7 @@ enum ExplainFigure : std::uint8_t {
   kMiMeasured,
   kMiPredicted,
   kRedundantShare,  ///< of the measured response's information
-  /// Of the classes' squared separation in the measured outputs: what is left once the predicted
+  /// Of the classes' separation in the measured outputs: what is left once the predicted
   /// ones are regressed out within classes. Unlike bits, it does not saturate as decoding improves.
   kResidualShare,
   kExplainFigures,
@@ -41,8 +41,8 @@ enum ExplainFigure : std::uint8_t {
 
 enum class Verdict : std::uint8_t {
   not_decodable,
-  explained,    ///< at least 80% is redundant, and at most 10% of the separation is left
-  unexplained,  ///< more than 10% is left, and reliably more than none
+  explained,    ///< at least 80% is redundant, and at most 30% of the separation is left
+  unexplained,  ///< first of all, if more than 20% is left, and reliably more than none
   inconclusive,
 };
 

@@ -46,7 +46,6 @@ double model_information(double correlation, const PairOptions& options);
 
 /// The model is the first source. The figures from joint fits are NaN, and so are those that need
 /// the joint information if that is infinite.
-std::array<double, kPairFigures> pair_figures(Correlations correlations,
-                                              const PairOptions& options);
+std::array<double, kPairFigures> pair_figures(Correlations r, const PairOptions& options);
 
 }  // namespace foldwise

@@ -11,7 +11,7 @@ namespace foldwise {
 void require_gaussian_measure(PidMeasure measure, Index n_sources);
 
 /// The redundancy of two scalar sources. NaN if together they determine the target.
-double scalar_redundancy(Correlations correlations, PidMeasure measure);
+double scalar_redundancy(Correlations r, PidMeasure measure);
 
 /// The variables are the sources, with `sizes` components each, and then the target. Iccs is
 /// integrated over `points` unless there are two sources and all three are scalars. The atoms are
