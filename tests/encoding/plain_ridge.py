@@ -9,9 +9,10 @@ def lagged(X, lags, trials=None):
     """Columns by feature, and then by lag."""
     trials = np.zeros(len(X)) if trials is None else np.asarray(trials)
     columns = np.zeros((len(X), X.shape[1], len(lags)))
-    for row, (k, lag) in itertools.product(range(len(X)), enumerate(lags)):
-        if 0 <= row - lag < len(X) and trials[row - lag] == trials[row]:
-            columns[row, :, k] = X[row - lag]
+    for k, lag in enumerate(lags):
+        rows = np.arange(max(lag, 0), len(X) + min(lag, 0))
+        rows = rows[trials[rows - lag] == trials[rows]]
+        columns[rows, :, k] = X[rows - lag]
     return columns.reshape(len(X), -1)
 
 

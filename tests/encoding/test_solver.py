@@ -40,6 +40,22 @@ def test_lagged_predictions_equal_a_plain_solvers(lags, width):
     assert_allclose(result.predictions[0], plain.nested([design], Y, TRIALS, ALPHAS)[0], atol=1e-8)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("lags", [(-5, 24), (4, 62, 2)])
+def test_long_trials_with_many_lags_equal_a_plain_solver(lags, dtype):
+    """These go through Fourier transforms."""
+    (X, C), Y = plain.simulate(7500, [8, 1], 4)
+    trials, options = np.repeat(TRIALS // 2, 50), {"confounds": C, "confound_model": "linear"}
+    trials[:700] = 1
+    result = fw.encode(X, Y.astype(dtype), groups=trials, lags=lags, alphas=5, **options)
+    design = plain.lagged(
+        X, range(lags[0], lags[1] + 1, *lags[2:]), np.cumsum(np.diff(trials, prepend=0) != 0)
+    )
+    expected = plain.fit([design], Y, np.flatnonzero(trials == 0), 5, [1], confounds=C)[0]
+    tolerance = 1e-9 if dtype == np.float64 else 2e-5
+    assert_allclose(result.predictions[0, trials == 1], expected[trials == 1], atol=tolerance)
+
+
 def test_contiguous_folds_keep_a_gap_in_outer_and_inner_folds():
     (X,), Y = plain.simulate(200, [3])
     result = fw.encode(X, Y, lags=(-2, 5), alphas=ALPHAS)

@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
+#include "foldwise/encode/design_products.hpp"
 #include "foldwise/encode/fold_scores.hpp"
-#include "foldwise/linalg/products.hpp"
 #include "foldwise/runtime/random.hpp"
 
 namespace foldwise {
@@ -326,13 +326,13 @@ Matrix predict_responses(const FeatureView& features, const Indices& trials, Lag
   plain.scales = plain.shifts.array().isFinite().cast<double>();
   plain.shifts.setZero();
   const LaggedDesign design({&plain}, trials, lags);
+  Matrix all(weights.rows() + 1, weights.cols());
+  all << weights, intercepts;
   Matrix predictions(features.n_rows, weights.cols());
-  for (Index band = 0; band * kRowBand < features.n_rows; ++band) {
-    Matrix values(std::ssize(band_of(rows, band)), design.n_columns());
-    design.load<double>(band_of(rows, band), values);
-    predictions.middleRows(band * kRowBand, values.rows()) =
-        product(values, weights).rowwise() + intercepts;
-  }
+  apply_design<double>(design, Matrix::Ones(features.n_rows, 1), rows, all,
+                       [&](Rows own, const Matrix& values) {
+                         predictions.middleRows(own[0], values.rows()) = values;
+                       });
   return predictions;
 }
 

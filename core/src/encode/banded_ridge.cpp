@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "components.hpp"
+#include "foldwise/encode/design_products.hpp"
 #include "penalty_errors.hpp"
 
 // Decompositions are made in waves that fit in memory. Each wave then passes over the targets,
@@ -20,16 +21,6 @@ constexpr Index kShortestWave = 2;
 constexpr double kMostToTune = 1e8;
 constexpr double kMostToFit = 1e4;
 constexpr double kTuningShare = 0.8;
-
-/// One decomposition, and the folds that it serves: each validates it on one of `checks`, or the
-/// only one is fitted with it.
-struct Job {
-  Index mix = 0;
-  Indices train;
-  Indices folds;
-  std::vector<Indices> checks;
-  double least_alpha = 0;
-};
 
 template <class Value>
 MatrixOf<Value> convert(Matrix& matrix) {
@@ -64,6 +55,19 @@ struct Solver {
     for (Matrix& own : from.outputs) {
       outputs.push_back(convert<Value>(own));
     }
+  }
+};
+
+/// What undoes the leveling of some targets. Both are NaN for a missing one.
+struct TargetUnits {
+  RowArray scales;
+  RowArray levels;
+
+  TargetUnits(const RidgeProblem& problem, const Indices& targets)
+      : scales(take_columns(problem.targets.scales, targets)),
+        levels(take_columns(problem.targets.shifts, targets)) {
+    scales = (scales > 0).select(scales.inverse(), 0 * levels);
+    levels *= problem.predicts_residuals ? 0 : 1;
   }
 };
 
@@ -115,13 +119,14 @@ class Fitter {
     for (const Index fold : problem_.chosen) {
       for (const auto& [train, test] : problem_.folds.folds[fold].inner) {
         by_rows[train].folds.push_back(fold);
-        by_rows[train].checks.push_back(test);
+        by_rows[train].tests.push_back(test);
       }
     }
     std::vector<Job> jobs;
     for (Index mix = 0; mix < problem_.grid.mixes.rows() && problem_.grid.size() > 1; ++mix) {
       for (const auto& [train, job] : by_rows) {
-        jobs.push_back({mix, train, job.folds, job.checks, std::ranges::min(problem_.grid.alphas)});
+        jobs.push_back(
+            {mix, train, job.folds, job.tests, true, std::ranges::min(problem_.grid.alphas)});
       }
     }
     return jobs;
@@ -136,7 +141,9 @@ class Fitter {
       }
       for (Index mix = 0; mix < std::ssize(least); ++mix) {
         if (least[mix] < kInfinity) {
-          jobs.push_back({mix, problem_.folds.folds[fold].outer.train, {fold}, {}, least[mix]});
+          const auto& [train, test] = problem_.folds.folds[fold].outer;
+          const std::vector<Indices> tests(is_final(fold) ? 0 : 1, test);
+          jobs.push_back({mix, train, {fold}, tests, false, least[mix]});
         }
       }
     }
@@ -156,8 +163,8 @@ class Fitter {
 
   [[nodiscard]] double bytes_of(const Job& job) const {
     const Index side = decomposer_.is_dual ? decomposer_.n_rows : decomposer_.n_columns;
-    const Index back = decomposer_.is_dual && job.checks.empty() ? decomposer_.n_columns : 0;
-    return 8 * real(side) * real(side * (1 + std::ssize(job.checks)) + back);
+    const Index back = decomposer_.is_dual && job.tests.empty() ? decomposer_.n_columns : 0;
+    return 8 * real(side) * real(side * (1 + std::ssize(job.tests)) + back);
   }
 
   void run_waves(const std::vector<Job>& jobs, double share) {
@@ -171,15 +178,13 @@ class Fitter {
       const double step = problem_.share * share / real(std::ssize(jobs)) / 2;
       std::vector<Components> components(wave.size());
       parallel_for(std::ssize(wave), [&](Index k) {
-        const Job& job = wave[k];
-        components[k] =
-            decomposer_.decompose(job.train, problem_.grid.mixes.row(job.mix), job.checks);
+        components[k] = decomposer_.decompose(wave[k]);
         advance_progress(step);
       });
       bool single = is_single_;
       for (Index k = 0; k < std::ssize(wave); ++k) {
         single &= components[k].condition(wave[k].least_alpha) <=
-                  (wave[k].checks.empty() ? kMostToFit : kMostToTune);
+                  (wave[k].tunes ? kMostToTune : kMostToFit);
       }
       const bool ends_mix = end == jobs.end() || end->mix != wave.back().mix;
       if (single) {
@@ -202,7 +207,7 @@ class Fitter {
     searches_.resize(kept.size());
     parallel_for(std::ssize(kept), [&](Index tile) {
       Inputs<Value> inputs = kept[tile].empty() ? read<Value>(tile) : std::move(kept[tile]);
-      if (wave[0].checks.empty()) {
+      if (!wave[0].tunes) {
         parallel_for(std::ssize(wave), [&](Index k) { fit(wave[k], solvers[k], inputs, tile); });
       } else {
         validate(wave, solvers, inputs, tile, ends_mix);
@@ -223,15 +228,12 @@ class Fitter {
       problem_.targets.load<Value>(rows, tile * width_, values);
       return values;
     };
-    const auto add = [&](Rows rows, MatrixOf<Value>& sum) {
-      general_product<Value>(sum, decomposer_.load<Value>(rows), true, load(rows), false, 1, 1);
-    };
     const std::vector<Indices>& cells = problem_.folds.cells;
     Inputs<Value> inputs(cells.size());
     parallel_for(std::ssize(cells), [&](Index k) {
-      inputs[k] = decomposer_.is_dual
-                      ? load(cells[k])
-                      : sum_over_bands<Value>(cells[k], decomposer_.n_columns, width_of(tile), add);
+      inputs[k] = decomposer_.is_dual ? load(cells[k])
+                                      : cross_design<Value>(problem_.design, problem_.nuisance,
+                                                            cells[k], width_of(tile), load);
     });
     return inputs;
   }
@@ -259,7 +261,7 @@ class Fitter {
       for (Index check = 0; check < std::ssize(solver.errors); ++check) {
         const auto& rotation = decomposer_.is_dual ? solver.outputs[check] : solver.rotation;
         auto b = product_of<Value>(rotation.leftCols(solver.gains.cols()), true,
-                                   join(inputs, wave[k].checks[check]));
+                                   join(inputs, wave[k].tests[check]));
         errors[k].emplace_back(
             solver.errors[check](z, std::move(b), solver.gains).template cast<double>());
       }
@@ -321,43 +323,41 @@ class Fitter {
     if (problem_.predicts_residuals) {
       z.bottomRows(z.rows() - solver.gains.cols()).setZero();
     }
-    write(fold, targets,
-          product_of<Value>(decomposer_.is_dual ? solver.back : solver.rotation, false, z));
-  }
-
-  /// The predictions or the weights, in the input's units.
-  template <class Value>
-  void write(Index fold, const Indices& targets, const MatrixOf<Value>& weights) {
-    const RowArray scales = take_columns(problem_.targets.scales, targets).array();
-    const RowArray units = (scales > 0).select(scales.inverse(), 0);
-    RowArray levels = take_columns(problem_.targets.shifts, targets).array();
-    const RowArray missing = 0 * levels;
-    if (problem_.predicts_residuals) {
-      levels = missing;
-    }
+    const TargetUnits units(problem_, targets);
     const Indices rows = problem_.folds.rows_of(problem_.folds.folds[fold].outer.test);
-    parallel_for(divide_up(std::ssize(rows), kRowBand), [&](Index band) {
-      const Rows own = band_of(rows, band);
-      const auto values = product_of<Value>(decomposer_.load<Value>(own), false, weights);
+    const auto keep = [&](Rows own, const MatrixOf<Value>& values) {
       for (Index i = 0; i < values.rows(); ++i) {
         write_row(fits_.predictions, n_targets_, own[i], targets,
-                  [&](Index j) { return values(i, j) * units(j) + levels(j); });
+                  [&](Index j) { return values(i, j) * units.scales(j) + units.levels(j); });
       }
-    });
-    if (!is_final(fold)) {
-      return;
+    };
+    if (is_final(fold)) {
+      const auto& back = decomposer_.is_dual ? solver.back : solver.rotation;
+      write_weights(targets, units, product_of<Value>(back, false, z));
+    } else if (decomposer_.is_dual) {
+      keep(rows, product_of<Value>(solver.outputs[0], false, z));
+    } else {
+      apply_design<Value>(problem_.design, problem_.nuisance, rows,
+                          product_of<Value>(solver.rotation, false, z), keep);
     }
+  }
+
+  template <class Value>
+  void write_weights(const Indices& targets, const TargetUnits& units,
+                     const MatrixOf<Value>& weights) {
     const LaggedDesign& design = problem_.design;
-    RowArray row = weights.row(design.n_columns()).template cast<double>().array() * units;
-    levels += row;
+    const auto row_of = [&](Index i) {
+      return weights.row(i).template cast<double>().array() * units.scales;
+    };
+    RowArray intercepts = units.levels + row_of(design.n_columns());
+    RowArray row;
     for (Index column = 0; column < design.n_columns(); ++column) {
       const Index feature = column % design.n_features();
-      row = weights.row(column).template cast<double>().array() * units * design.scales(feature) +
-            missing;
-      levels -= row * design.shifts(feature);
+      row = row_of(column) * design.scales(feature);
+      intercepts -= row * design.shifts(feature);
       write_row(fits_.weights, n_targets_, column, targets, row);
     }
-    write_row(fits_.intercepts.data(), n_targets_, 0, targets, levels);
+    write_row(fits_.intercepts.data(), n_targets_, 0, targets, intercepts);
   }
 
   struct Search {

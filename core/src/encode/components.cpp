@@ -21,7 +21,7 @@ Matrix whitening(MatrixView gram) {
 /// Aᵀ·B where that is symmetric, at little more than half the cost.
 Matrix symmetric_cross_product(const Matrix& a, const Matrix& b) {
   constexpr Index kPanel = 192;
-  Matrix result(a.cols(), a.cols());
+  Matrix result = allocate(a.cols(), a.cols());
   parallel_for(divide_up(a.cols(), kPanel), [&](Index panel) {
     const Index first = panel * kPanel;
     const Index count = std::min(kPanel, a.cols() - first);
@@ -42,22 +42,15 @@ Components with_values(const Vector& values, const RowVector& penalties) {
 
 }  // namespace
 
-/// What ridge sees of a design X: (X − Z·whitening·slopes)·diag(factors).
-struct Decomposer::Residuals {
-  Matrix whitening;
-  Matrix slopes;
-  RowVector factors;
-  RowVector penalties;
-
-  /// Weights of the residuals as weights of [X, Z], and beside them the orthonormal nuisance.
-  [[nodiscard]] Matrix to_columns(const Matrix& weights, double scale) const {
-    Matrix all = Matrix::Zero(weights.rows() + whitening.rows(), weights.cols() + whitening.cols());
-    auto own = all.topLeftCorner(weights.rows(), weights.cols());
-    own = (scale * factors).asDiagonal() * weights;
-    all.bottomRows(whitening.rows()) << -product(whitening, product(slopes, own)), whitening;
-    return all;
-  }
-};
+/// Weights of the residuals as weights of [X, Z], and beside them the orthonormal nuisance.
+Matrix Decomposer::Residuals::to_columns(const Matrix& weights, double scale) const {
+  Matrix all = allocate(weights.rows() + whitening.rows(), weights.cols() + whitening.cols());
+  auto own = all.topLeftCorner(weights.rows(), weights.cols());
+  own = (scale * factors).asDiagonal() * weights;
+  all.rightCols(whitening.cols()).setZero();
+  all.bottomRows(whitening.rows()) << -product(whitening, product(slopes, own)), whitening;
+  return all;
+}
 
 Decomposer::Decomposer(const RidgeProblem& problem)
     : n_columns(problem.design.n_columns() + problem.nuisance.cols()),
@@ -79,7 +72,8 @@ Matrix Decomposer::gram(const Indices& cells) const {
     std::ranges::sort(rows);
     return problem_.design.gram(rows, problem_.nuisance);
   }
-  Matrix sum = Matrix::Zero(n_columns, n_columns);
+  Matrix sum = allocate(n_columns, n_columns);
+  sum.setZero();
   for (const Index cell : cells) {
     sum += grams_[cell];
   }
@@ -87,7 +81,7 @@ Matrix Decomposer::gram(const Indices& cells) const {
 }
 
 void Decomposer::choose_factors(Residuals& fit, const RowVector& squares, const RowVector& left,
-                                Index count, const RowVector& mix) const {
+                                Index count) const {
   const LaggedDesign& design = problem_.design;
   const Index width = design.n_features();
   const RowVector floors =
@@ -96,7 +90,7 @@ void Decomposer::choose_factors(Residuals& fit, const RowVector& squares, const 
                        .maxCoeff() +
       real(count) * design.roundings.cwiseAbs2();
   fit.factors = RowVector::Zero(left.size());
-  RowVector totals = RowVector::Zero(mix.size());
+  RowVector totals = RowVector::Zero(problem_.grid.mixes.cols());
   for (Index j = 0; j < left.size(); ++j) {
     if (left(j) > floors(j % width)) {
       const double variance = left(j) / real(count);
@@ -105,78 +99,132 @@ void Decomposer::choose_factors(Residuals& fit, const RowVector& squares, const 
       totals(design.spaces[j % width]) += variance * fit.factors(j) * fit.factors(j);
     }
   }
-  fit.penalties = mix.cwiseInverse();
-  if (problem_.grid.relative) {
-    fit.penalties.array() *= (totals.array() > 0).select(totals, 1).array();
-  }
+  fit.penalties = (totals.array() > (problem_.grid.relative ? 0 : kInfinity)).select(totals, 1);
   for (Index j = 0; j < left.size(); ++j) {
     fit.factors(j) /= std::sqrt(fit.penalties(design.spaces[j % width]));
   }
 }
 
-Components Decomposer::primal(const Indices& train, const RowVector& mix,
-                              const std::vector<Indices>& checks) const {
+Decomposer::Residuals Decomposer::mixed(Residuals fit, Index mix) const {
+  const Indices& spaces = problem_.design.spaces;
+  fit.penalties.array() /= problem_.grid.mixes.row(mix).array();
+  for (Index j = 0; j < fit.factors.size(); ++j) {
+    fit.factors(j) *= std::sqrt(problem_.grid.mixes(mix, spaces[j % std::ssize(spaces)]));
+  }
+  return fit;
+}
+
+Components Decomposer::primal(const Job& job) const {
   const Index size = problem_.design.n_columns();
   const Index extra = n_columns - size;
-  Matrix sums = gram(train);
+  Matrix sums = gram(job.train);
   auto own = sums.topLeftCorner(size, size);
   Residuals fit;
   fit.whitening = whitening(sums.bottomRightCorner(extra, extra));
   fit.slopes = cross_product(fit.whitening, sums.bottomLeftCorner(extra, size));
   const RowVector squares = own.diagonal();
   add_gram(own, Matrix(fit.slopes.transpose()), -1);
-  choose_factors(fit, squares, own.diagonal().transpose(), problem_.folds.count_rows(train), mix);
+  choose_factors(fit, squares, own.diagonal().transpose(), problem_.folds.count_rows(job.train));
+  fit = mixed(std::move(fit), job.mix);
   own = fit.factors.asDiagonal() * own * fit.factors.asDiagonal();
   const Spectrum spectrum = positive_spectrum(own);
   sums = Matrix();
 
   Components components = with_values(spectrum.values, fit.penalties);
   components.rotation = fit.to_columns(spectrum.vectors, 1 / std::sqrt(components.size));
-  for (const Indices& cells : checks) {
-    components.overlaps.push_back(
-        symmetric_cross_product(components.rotation, product(gram(cells), components.rotation)));
+  for (Index k = 0; k < std::ssize(job.tests) && job.tunes; ++k) {
+    components.overlaps.push_back(symmetric_cross_product(
+        components.rotation, product(gram(job.tests[k]), components.rotation)));
   }
   return components;
 }
 
-Components Decomposer::dual(const Indices& train, const RowVector& mix,
-                            const std::vector<Indices>& checks) const {
-  const Index size = problem_.design.n_columns();
-  const Index extra = n_columns - size;
-  Matrix values = load<double>(problem_.folds.rows_of(train));
-  auto own = values.leftCols(size);
-  Residuals fit;
-  fit.whitening = whitening(scatter(values.rightCols(extra)));
-  const Matrix basis = product(values.rightCols(extra), fit.whitening);
-  fit.slopes = cross_product(basis, own);
+Decomposer::SpaceKernels Decomposer::make_kernels(const Job& job) const {
+  const LaggedDesign& design = problem_.design;
+  Indices rows = problem_.folds.rows_of(job.train);
+  const Index n_train = std::ssize(rows);
+  for (const Indices& cells : job.tests) {
+    std::ranges::copy(problem_.folds.rows_of(cells), std::back_inserter(rows));
+  }
+  Matrix values = design.load<double>(rows);
+  const auto own = values.topRows(n_train);
+  const Matrix nuisance = take_rows(problem_.nuisance, rows);
+  SpaceKernels made;
+  Residuals& fit = made.fit;
+  fit.whitening = whitening(scatter(nuisance.topRows(n_train)));
+  made.basis = product(nuisance, fit.whitening);
+  fit.slopes = cross_product(made.basis.topRows(n_train), own);
   const RowVector squares = column_dots(own, own);
-  general_product<double>(own, basis, false, fit.slopes, false, -1, 1);
-  choose_factors(fit, squares, column_dots(own, own), own.rows(), mix);
-  scale_columns(own, fit.factors);
-  Matrix kernel = Matrix::Zero(own.rows(), own.rows());
-  add_gram(kernel, own);
-  const Spectrum spectrum = positive_spectrum(kernel);
+  general_product<double>(values, made.basis, false, fit.slopes, false, -1, 1);
+  choose_factors(fit, squares, column_dots(own, own), n_train);
+  scale_columns(values, fit.factors);
+  made.kernels.assign(fit.penalties.size(), Matrix::Zero(values.rows(), n_train));
+  const Index n_tested = values.rows() - n_train;
+  const std::vector<Indices> spaces = sets_by_code(design.spaces);
+  const Index n_lags = design.lags().count;
+  for (Index space = 0; space < std::ssize(spaces); ++space) {
+    // A single space has all lags in one piece.
+    const Index width = std::ssize(spaces[space]) * (spaces.size() == 1 ? n_lags : 1);
+    for (Index lag = 0; lag < (spaces.size() == 1 ? 1 : n_lags); ++lag) {
+      const auto part = values.middleCols(lag * design.n_features() + spaces[space][0], width);
+      add_gram(made.kernels[space].topRows(n_train), part.topRows(n_train));
+      add_row_products(made.kernels[space].bottomRows(n_tested), part.bottomRows(n_tested),
+                       part.topRows(n_train));
+    }
+  }
+  return made;
+}
+
+/// Kernels are kept for the other mixes while they take no more than a few times the design.
+std::shared_ptr<Lazy<Decomposer::SpaceKernels>> Decomposer::kernel_slot(const Job& job) const {
+  const std::scoped_lock lock(mutex_);
+  const Matrix& mixes = problem_.grid.mixes;
+  const double row_bytes = 8 * real(problem_.nuisance.rows());
+  const double bytes = row_bytes * real(n_rows * mixes.cols() * (std::ssize(kernels_) + 1));
+  const auto found = kernels_.find({job.train, job.tests});
+  if (found != kernels_.end()) {
+    return found->second;
+  }
+  auto slot = std::make_shared<Lazy<SpaceKernels>>();
+  if (mixes.rows() > 1 && bytes <= std::max(kGramBytes, 4 * row_bytes * real(n_columns))) {
+    kernels_[{job.train, job.tests}] = slot;
+  }
+  return slot;
+}
+
+Components Decomposer::dual(const Job& job) const {
+  const auto slot = kernel_slot(job);
+  const SpaceKernels& shared = slot->get([&] { return make_kernels(job); });
+  const Residuals fit = mixed(shared.fit, job.mix);
+  Matrix kernel;
+  for (Index space = 0; space < std::ssize(shared.kernels); ++space) {
+    add_to(kernel, problem_.grid.mixes(job.mix, space) * shared.kernels[space]);
+  }
+  const Index n_train = kernel.cols();
+  const Spectrum spectrum = positive_spectrum(kernel.topRows(n_train));
 
   Components components = with_values(spectrum.values, fit.penalties);
-  components.rotation = side_by_side(spectrum.vectors, basis);
-  if (checks.empty()) {
-    components.back = fit.to_columns(cross_product(own, spectrum.vectors), 1 / components.size);
+  components.rotation = side_by_side(spectrum.vectors, shared.basis.topRows(n_train));
+  if (job.tests.empty()) {
+    Matrix values = problem_.design.load<double>(problem_.folds.rows_of(job.train));
+    general_product<double>(values, shared.basis, false, fit.slopes, false, -1, 1);
+    scale_columns(values, fit.factors);
+    components.back = fit.to_columns(cross_product(values, spectrum.vectors), 1 / components.size);
   }
-  for (const Indices& cells : checks) {
-    Matrix others = load<double>(problem_.folds.rows_of(cells));
-    const Matrix nuisance = product(others.rightCols(extra), fit.whitening);
-    general_product<double>(others.leftCols(size), nuisance, false, fit.slopes, false, -1, 1);
-    scale_columns(others.leftCols(size), fit.factors / components.size);
-    const Matrix outputs = product(row_products(others.leftCols(size), own), spectrum.vectors);
-    components.outputs.push_back(side_by_side(outputs, nuisance));
-    components.overlaps.push_back(scatter(components.outputs.back()));
+  Index first = n_train;
+  for (const Indices& cells : job.tests) {
+    const Index count = problem_.folds.count_rows(cells);
+    components.outputs.push_back(
+        side_by_side(product(kernel.middleRows(first, count), spectrum.vectors) / components.size,
+                     shared.basis.middleRows(first, count)));
+    if (job.tunes) {
+      components.overlaps.push_back(scatter(components.outputs.back()));
+    }
+    first += count;
   }
   return components;
 }
 
-Components Decomposer::decompose(const Indices& train, const RowVector& mix,
-                                 const std::vector<Indices>& checks) const {
-  return is_dual ? dual(train, mix, checks) : primal(train, mix, checks);
-}
+Components Decomposer::decompose(const Job& job) const { return is_dual ? dual(job) : primal(job); }
 
 }  // namespace foldwise

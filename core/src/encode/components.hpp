@@ -1,9 +1,24 @@
 #pragma once
 
+#include <map>
+#include <memory>
+
 #include "foldwise/encode/banded_ridge.hpp"
+#include "foldwise/runtime/lazy.hpp"
 
 /// The half of ridge regression that needs no targets, in double precision.
 namespace foldwise {
+
+/// One decomposition, and the folds that it serves. Sets of rows are lists of cells.
+struct Job {
+  Index mix = 0;
+  Indices train;
+  Indices folds;
+  /// The rows that each fold holds out. If it does not tune, the job fits its only fold.
+  std::vector<Indices> tests;
+  bool tunes = true;
+  double least_alpha = 0;
+};
 
 /// Ridge on one training set, for every penalty α. With z = rotationᵀ·input, the weights of the
 /// columns [design, nuisance] are back·(g∘z). The gain g is 1/(value + α/size) for the first
@@ -14,11 +29,11 @@ struct Components {
   Vector values;  ///< ascending, up to 1
   double size = 1;
   Matrix rotation;
-  Matrix back;          ///< in the dual form, if asked for; else it is the rotation
+  Matrix back;          ///< in the dual form, without a test set; in the primal it is the rotation
   RowVector penalties;  ///< of each space, for α = 1
 
-  /// For each validation set: the Gram matrix of what the components predict there. In the dual
-  /// form also those predictions, which are that set's rotation.
+  /// For each test set: in tuning, the Gram matrix of what the components predict there; in the
+  /// dual form, those predictions, which are that set's rotation.
   std::vector<Matrix> overlaps;
   std::vector<Matrix> outputs;
 
@@ -31,38 +46,44 @@ class Decomposer {
  public:
   explicit Decomposer(const RidgeProblem& problem);
 
-  /// `train` and each of `checks` list cells.
-  [[nodiscard]] Components decompose(const Indices& train, const RowVector& mix,
-                                     const std::vector<Indices>& checks) const;
-
-  /// [design, nuisance] in the given rows.
-  template <class Value>
-  [[nodiscard]] MatrixOf<Value> load(Rows rows) const {
-    MatrixOf<Value> values(std::ssize(rows), n_columns);
-    problem_.design.load<Value>(rows, values);
-    for (Index i = 0; i < values.rows(); ++i) {
-      values.row(i).tail(problem_.nuisance.cols()) = problem_.nuisance.row(rows[i]).cast<Value>();
-    }
-    return values;
-  }
+  [[nodiscard]] Components decompose(const Job& job) const;
 
   const Index n_columns;  ///< with the nuisance
   const Index n_rows;     ///< of the largest training set
   const bool is_dual;
 
  private:
-  struct Residuals;
+  /// What ridge sees of a design X: (X − Z·whitening·slopes)·diag(factors).
+  struct Residuals {
+    Matrix whitening;
+    Matrix slopes;
+    RowVector factors;
+    RowVector penalties;
+
+    [[nodiscard]] Matrix to_columns(const Matrix& weights, double scale) const;
+  };
+
+  /// What all mixes of a dual job share. Matrices have the training rows, and then the test sets.
+  struct SpaceKernels {
+    Residuals fit;
+    Matrix basis;                 ///< Z·whitening
+    std::vector<Matrix> kernels;  ///< of each space, with a column for each training row
+  };
 
   [[nodiscard]] Matrix gram(const Indices& cells) const;
-  void choose_factors(Residuals& fit, const RowVector& squares, const RowVector& left, Index count,
-                      const RowVector& mix) const;
-  [[nodiscard]] Components primal(const Indices& train, const RowVector& mix,
-                                  const std::vector<Indices>& checks) const;
-  [[nodiscard]] Components dual(const Indices& train, const RowVector& mix,
-                                const std::vector<Indices>& checks) const;
+  void choose_factors(Residuals& fit, const RowVector& squares, const RowVector& left,
+                      Index count) const;
+  [[nodiscard]] Residuals mixed(Residuals fit, Index mix) const;
+  [[nodiscard]] SpaceKernels make_kernels(const Job& job) const;
+  [[nodiscard]] std::shared_ptr<Lazy<SpaceKernels>> kernel_slot(const Job& job) const;
+  [[nodiscard]] Components primal(const Job& job) const;
+  [[nodiscard]] Components dual(const Job& job) const;
 
   const RidgeProblem& problem_;
   std::vector<Matrix> grams_;  ///< of each cell, if they fit
+  mutable std::mutex mutex_;
+  mutable std::map<std::pair<Indices, std::vector<Indices>>, std::shared_ptr<Lazy<SpaceKernels>>>
+      kernels_;
 };
 
 }  // namespace foldwise

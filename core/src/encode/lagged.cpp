@@ -63,14 +63,14 @@ Leveled::Leveled(FeatureView array, const Indices& rows, const std::string& name
     shifts(column) = typical_value(view, rows, column);
     scales(column) = 1;
   }
-  constexpr Index kWidth = 1024;
-  parallel_for(divide_up(view.n_columns, kWidth), [&](Index part) {
-    auto own = scales.segment(part * kWidth, std::min(kWidth, view.n_columns - part * kWidth));
+  const Index width = std::clamp<Index>(divide_up(view.n_columns, 4), 64, 1024);
+  parallel_for(divide_up(view.n_columns, width), [&](Index part) {
+    auto own = scales.segment(part * width, std::min(width, view.n_columns - part * width));
     RowVector widest = RowVector::Zero(own.size());
     Matrix values(kRowBand / 8, own.size());
     for (Index start = 0; start < std::ssize(rows); start += values.rows()) {
       const Index count = std::min(values.rows(), std::ssize(rows) - start);
-      load<double>(Rows(rows).subspan(start, count), part * kWidth, values);
+      load<double>(Rows(rows).subspan(start, count), part * width, values);
       for (Index i = 0; i < count; ++i) {
         widest = widest.cwiseMax(values.row(i).cwiseAbs());
       }
@@ -151,8 +151,9 @@ void LaggedDesign::pad(Index first, Index length) {
 }
 
 template <class Value>
-void LaggedDesign::load(Rows rows, MatrixSpanOf<Value> out) const {
+MatrixOf<Value> LaggedDesign::load(Rows rows, const Matrix& extra) const {
   const Index width = n_features();
+  MatrixOf<Value> out(std::ssize(rows), n_columns() + extra.cols());
   for (Index i = 0; i < std::ssize(rows); ++i) {
     const double* from = &padded_(places_[rows[i]] - lags_.first, 0);
     Value* to = &out(i, 0);
@@ -161,32 +162,46 @@ void LaggedDesign::load(Rows rows, MatrixSpanOf<Value> out) const {
         to[k * width + j] = static_cast<Value>(from[j - k * lags_.step * width]);
       }
     }
+    for (Index j = 0; j < extra.cols(); ++j) {
+      to[n_columns() + j] = static_cast<Value>(extra(rows[i], j));
+    }
   }
+  return out;
 }
 
-template void LaggedDesign::load<float>(Rows, MatrixSpanOf<float>) const;
-template void LaggedDesign::load<double>(Rows, MatrixSpan) const;
+template MatrixOf<float> LaggedDesign::load<float>(Rows, const Matrix&) const;
+template Matrix LaggedDesign::load<double>(Rows, const Matrix&) const;
+
+std::vector<Rows> LaggedDesign::stretches(Rows rows) const {
+  std::vector<Rows> found;
+  for (Index first = 0, end = 1; first < std::ssize(rows); first = end++) {
+    while (end < std::ssize(rows) && places_[rows[end]] == places_[rows[end - 1]] + 1) {
+      ++end;
+    }
+    found.push_back(rows.subspan(first, end - first));
+  }
+  return found;
+}
+
+MatrixView LaggedDesign::window(Rows stretch) const {
+  const Index reach = lags_.step * (lags_.count - 1);
+  return padded_.middleRows(places_[stretch[0]] - lags_.first - reach, std::ssize(stretch) + reach);
+}
 
 /// The lower triangle of block (k + 1, l + 1) less block (k, l).
 Matrix LaggedDesign::change_along_diagonal(const Indices& rows) const {
   Indices heads;
   Indices tails;
-  for (Index first = 0, end = 1; first < std::ssize(rows); first = end++) {
-    while (end < std::ssize(rows) && places_[rows[end]] == places_[rows[end - 1]] + 1) {
-      ++end;
-    }
-    const Index count = std::min(lags_.step, end - first);
-    heads.insert(heads.end(), rows.begin() + first, rows.begin() + first + count);
-    tails.insert(tails.end(), rows.begin() + end - count, rows.begin() + end);
+  for (const Rows stretch : stretches(rows)) {
+    const Index count = std::min(lags_.step, std::ssize(stretch));
+    heads.insert(heads.end(), stretch.begin(), stretch.begin() + count);
+    tails.insert(tails.end(), stretch.end() - count, stretch.end());
   }
   const Index size = n_columns() - n_features();
   Matrix change = Matrix::Zero(size, size);
   for (Index band = 0; band * kRowBand < std::ssize(heads); ++band) {
-    Matrix values(std::ssize(band_of(heads, band)), n_columns());
-    load<double>(band_of(heads, band), values);
-    add_gram(change, Matrix(values.rightCols(size).transpose()));
-    load<double>(band_of(tails, band), values);
-    add_gram(change, Matrix(values.leftCols(size).transpose()), -1);
+    add_gram(change, Matrix(load<double>(band_of(heads, band)).rightCols(size).transpose()));
+    add_gram(change, Matrix(load<double>(band_of(tails, band)).leftCols(size).transpose()), -1);
   }
   return change;
 }
@@ -194,20 +209,15 @@ Matrix LaggedDesign::change_along_diagonal(const Indices& rows) const {
 Matrix LaggedDesign::gram(const Indices& rows, const Matrix& extra) const {
   const Index width = n_features();
   const Index size = n_columns() + extra.cols();
-  const auto load_all = [&](Rows band) {
-    Matrix values(std::ssize(band), size);
-    load<double>(band, values);
-    values.rightCols(extra.cols()) = take_rows(extra, {band.begin(), band.end()});
-    return values;
-  };
   Matrix sums;
   if (lags_.count == 1) {
-    sums = sum_over_bands<double>(
-        rows, size, size, [&](Rows band, Matrix& sum) { add_scatter(sum, load_all(band)); });
+    sums = sum_over_bands<double>(rows, size, size, [&](Rows band, Matrix& sum) {
+      add_scatter(sum, load<double>(band, extra));
+    });
   } else {
     const Matrix edges =
         sum_over_bands<double>(rows, width + extra.cols(), size, [&](Rows band, Matrix& sum) {
-          const Matrix values = load_all(band);
+          const Matrix values = load<double>(band, extra);
           const Matrix few = side_by_side(values.leftCols(width), values.rightCols(extra.cols()));
           general_product<double>(sum, few, true, values, false, 1, 1);
         });

@@ -86,9 +86,10 @@ Spectrum positive_spectrum(MatrixView symmetric, double tolerance) {
     return {};
   }
   checkpoint();
-  Matrix rows = symmetric;
+  Matrix rows = allocate(size, size);
+  rows = symmetric;
   Vector values(size);
-  Vector work(1 + 38 * size + 2 * size * size);
+  Matrix work = allocate(1, 1 + 38 * size + 2 * size * size);
   std::vector<int> int_work(3 + 5 * size);
   int info = 0;
   blas().dsyevd("V", "U", BlasSize(size), rows.data(), BlasSize(size), values.data(), work.data(),

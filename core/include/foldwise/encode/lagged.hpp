@@ -51,11 +51,19 @@ class LaggedDesign {
   [[nodiscard]] Index n_features() const { return padded_.cols(); }
   [[nodiscard]] Index n_columns() const { return n_features() * lags_.count; }
 
-  /// Fills the first `n_columns()` columns of `out`.
-  template <class Value>
-  void load(Rows rows, MatrixSpanOf<Value> out) const;
+  [[nodiscard]] const Lags& lags() const { return lags_; }
 
-  /// Dᵀ·D over ascending rows, for D = [this, extra], where `extra` has a row for every sample.
+  /// D = [this, extra] in the given rows, where `extra` has a row for every sample.
+  template <class Value>
+  [[nodiscard]] MatrixOf<Value> load(Rows rows, const Matrix& extra = {}) const;
+
+  /// Cuts the rows wherever one does not follow the other in a trial.
+  [[nodiscard]] std::vector<Rows> stretches(Rows rows) const;
+
+  /// The features at all times that a stretch's lags reach, in order.
+  [[nodiscard]] MatrixView window(Rows stretch) const;
+
+  /// Dᵀ·D over the rows.
   /// Each block is its upper left neighbour but for the rows at the ends of a stretch, so the cost
   /// grows with the number of lags and not with its square.
   [[nodiscard]] Matrix gram(const Indices& rows, const Matrix& extra) const;
@@ -82,24 +90,31 @@ inline Rows band_of(Rows rows, Index band) {
   return rows.subspan(band * kRowBand, std::min(kRowBand, std::ssize(rows) - band * kRowBand));
 }
 
-/// Calls add(band of rows, sum) for all bands, in parts that depend on the sizes alone.
+/// Calls add(k, sum) for k below `count`, in parts that depend on the sizes alone.
 template <class Value, class Add>
-MatrixOf<Value> sum_over_bands(Rows rows, Index height, Index width, const Add& add) {
-  const Index n_bands = divide_up(std::ssize(rows), kRowBand);
+MatrixOf<Value> sum_in_parts(Index count, Index fewest, Index height, Index width, const Add& add) {
   const Index n_parts =
-      std::clamp<Index>(std::min(n_bands / 16, (1 << 22) / height / width), 1, 16);
+      std::clamp<Index>(std::min(count / fewest, (1 << 22) / height / width), 1, 16);
   std::vector<MatrixOf<Value>> sums(n_parts);
   parallel_for(n_parts, [&](Index part) {
     sums[part].setZero(height, width);
-    for (Index band = n_bands * part / n_parts; band < n_bands * (part + 1) / n_parts; ++band) {
+    for (Index k = count * part / n_parts; k < count * (part + 1) / n_parts; ++k) {
       checkpoint();
-      add(band_of(rows, band), sums[part]);
+      add(k, sums[part]);
     }
   });
   for (Index part = 1; part < n_parts; ++part) {
     sums[0] += sums[part];
   }
   return std::move(sums[0]);
+}
+
+/// Calls add(band of rows, sum) for all bands.
+template <class Value, class Add>
+MatrixOf<Value> sum_over_bands(Rows rows, Index height, Index width, const Add& add) {
+  return sum_in_parts<Value>(
+      divide_up(std::ssize(rows), kRowBand), 16, height, width,
+      [&](Index band, MatrixOf<Value>& sum) { add(band_of(rows, band), sum); });
 }
 
 }  // namespace foldwise
