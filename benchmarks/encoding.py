@@ -80,7 +80,7 @@ def banded(n_samples: int, spaces: list[int], n_targets: int) -> Build:
 
 
 def lagged(n_bands: int, n_lags: int, n_channels: int, direction: str = "forward") -> Build:
-    name = f"Lagged {direction}, 10 min, {n_bands} bands, {n_lags} lags, {n_channels} channels"
+    name = f"Lagged {direction}, 10 min, {n_bands} × {n_lags} lags, {n_channels} channels"
 
     def build() -> Race:
         rng, alphas = np.random.default_rng(0), np.logspace(-2, 6, 9)
@@ -101,7 +101,8 @@ def lagged(n_bands: int, n_lags: int, n_channels: int, direction: str = "forward
 
 
 def rdms(metric: str, n_conditions: int, n_repeats: int, n_features: int, n_cells: int) -> Build:
-    name = f"RDM, {metric}, {n_conditions} conditions × {8 * n_repeats}, {n_features:,} features, {n_cells:,} cells"
+    name = f"RDM, {metric}, {n_conditions} conditions × {8 * n_repeats}, {n_features:,} features"
+    name += f", {n_cells:,} cells" * (n_cells > 1)
 
     def build() -> Race:
         from rsatoolbox.data import Dataset, prec_from_unbalanced

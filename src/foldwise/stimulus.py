@@ -116,7 +116,7 @@ def events(
     n_samples: int,
     durations: bool = False,
 ) -> pd.DataFrame:
-    """Impulses at the table's "onset" times in seconds, or with `durations` boxes of its "duration".
+    """Impulses at each "onset" in seconds, or with `durations` boxes of each "duration".
 
     Each label in `column` gets a feature. A numeric column gives one feature with those heights,
     and None gives one with ones. Events without a value, or outside the samples, are left out.

@@ -44,7 +44,7 @@ def test_lagged_predictions_equal_a_plain_solvers(lags, width):
 @pytest.mark.parametrize("lags", [(-5, 24), (4, 62, 2)])
 def test_long_trials_with_many_lags_equal_a_plain_solver(lags, dtype):
     """These go through Fourier transforms."""
-    (X, C), Y = plain.simulate(7500, [8, 1], 4)
+    (X, C), Y = plain.simulate(7500, [24, 1], 48)
     trials, options = np.repeat(TRIALS // 2, 50), {"confounds": C, "confound_model": "linear"}
     trials[:700] = 1
     result = fw.encode(X, Y.astype(dtype), groups=trials, lags=lags, alphas=5, **options)

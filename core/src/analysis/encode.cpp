@@ -193,7 +193,23 @@ Index default_gap(const EncodeOptions& options, Index n_samples) {
              : std::max(reach, options.tests ? n_samples / 100 : 0);
 }
 
-void add_findings(const Leveled& responses, EncodeResult& result) {
+void add_findings(const Leveled& responses, const EncodeOptions& options, EncodeResult& result) {
+  const Indices& folds = result.fold_of_row;
+  Index n_borders = 0;
+  for (Index row = 1; row < std::ssize(folds); ++row) {
+    const bool same_trial =
+        options.trials.empty() || options.trials[row] == options.trials[row - 1];
+    n_borders +=
+        same_trial && std::min(folds[row], folds[row - 1]) > 0 && folds[row] != folds[row - 1] ? 1
+                                                                                               : 0;
+  }
+  if (options.lags.count > 1 && result.gap == 0 && 20 * n_borders > result.n_samples) {
+    result.findings.push_back({"interleaved-folds",
+                               sentence("The fold changes ", n_borders,
+                                        " times inside trials. A model that trains on the ",
+                                        "neighbours of its test samples scores too high."),
+                               "Leave out cv=, or hold out whole trials."});
+  }
   if (const Index count = (responses.scales.array() == 0).count(); count > 0) {
     result.findings.push_back(
         {"empty-targets",
@@ -290,7 +306,7 @@ EncodeResult run_encoding(const std::vector<FeatureSpace>& spaces, const Feature
     result.models.push_back({std::move(correlations), std::move(r2), std::move(own.penalties),
                              std::move(own.intercepts)});
   }
-  add_findings(targets, result);
+  add_findings(targets, options, result);
   return result;
 }
 

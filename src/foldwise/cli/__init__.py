@@ -17,6 +17,7 @@ _COMMANDS = (
     "decode",
     "demo",
     "group",
+    "encode",
     "report",
 )
 

@@ -11,6 +11,7 @@ import xarray as xr
 
 from foldwise.arguments import choose
 from foldwise.encoding import wording
+from foldwise.errors import InputError
 from foldwise.layout import spread_cells
 from foldwise.result import Drawing, Exported, Result
 from foldwise.summary import Words
@@ -93,19 +94,22 @@ class EncodingResult(Result):
             return spaces
         return {space: [f"{space}: {name}" for name in own] for space, own in spaces.items()}
 
-    def weights_of(self, model: str) -> xr.DataArray:
-        """One model's weights, or with lags its response functions: (feature[, lag], ...)."""
-        return self.spread(self._compact_weights(model))
+    def weights_of(self, model: str, *, spread: bool = True) -> xr.DataArray:
+        """One model's weights, or with lags its response functions: (feature[, lag], ...).
 
-    def _compact_weights(self, model: str) -> xr.DataArray:
-        coefficients = choose("The kept array", "coefficients", self.arrays)
+        Without `spread`, a mask's places stay on one "cell" axis.
+        """
+        if "coefficients" not in self.arrays:
+            raise InputError("This result has no weights, as it was made with keep_weights=False.")
+        coefficients = self.arrays["coefficients"]
         names, spans, first = {}, {}, 0
         for name, spaces in self.settings["models"].items():
             names[name] = [feature for space in spaces for feature in self._feature_names[space]]
             spans[name] = slice(first, first := first + len(names[name]))
         own = coefficients.isel(term=choose("model", model, spans)).rename(term="feature")
         own = own.assign_coords(feature=names[model]).rename("weights")
-        return own if self.settings["lags"] else own.isel(lag=0, drop=True)
+        own = own if self.settings["lags"] else own.isel(lag=0, drop=True)
+        return self.spread(own) if spread else own
 
     def spread(self, array: xr.DataArray) -> xr.DataArray:
         """Turn a "cell" axis into the responses' own. An array without one is returned as it is."""
@@ -160,4 +164,6 @@ class EncodingResult(Result):
         return {"Scores over the targets": self.scores()}
 
     def drawings(self) -> dict[str, Drawing]:
-        return {}
+        from foldwise.plot.encoding import encoding_drawings
+
+        return encoding_drawings(self)
