@@ -83,6 +83,7 @@ void bind_encode(nb::module_& module) {
       .def_rw("lags", &EncodeOptions::lags)
       .def_rw("folds", &EncodeOptions::folds)
       .def_rw("gap", &EncodeOptions::gap)
+      .def_rw("metric", &EncodeOptions::metric)
       .def_rw("alphas", &EncodeOptions::alphas)
       .def_rw("mixes", &EncodeOptions::mixes)
       .def_rw("n_mixes", &EncodeOptions::n_mixes)
@@ -91,8 +92,7 @@ void bind_encode(nb::module_& module) {
       .def_rw("tests", &EncodeOptions::tests)
       .def_rw("seed", &EncodeOptions::seed);
   nb::class_<EncodedModel>(module, "EncodedModel")
-      .def_ro("correlation", &EncodedModel::correlations)
-      .def_ro("r2", &EncodedModel::r2)
+      .def_ro("scores", &EncodedModel::scores)
       .def_ro("penalties", &EncodedModel::penalties)
       .def_ro("intercepts", &EncodedModel::intercepts);
   nb::class_<EncodeResult>(module, "EncodeResult")

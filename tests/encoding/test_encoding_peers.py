@@ -75,7 +75,7 @@ def test_the_attended_envelope_predicts_eeg_and_the_ignored_one_does_not(cocktai
     tuned = fw.encode(*cocktail, lags=(0, 0.4), sfreq=128).score.mean("target")
     fixed = fw.encode(*cocktail, lags=(0, 0.4), sfreq=128, alphas=1000).score.mean("target")
     assert_allclose(fixed, [0.029, -0.001], atol=0.001)
-    assert_allclose(tuned, [0.03, 0], atol=0.008)
+    assert_allclose(tuned, [0.03, 0], atol=0.004)
 
 
 def test_the_attended_envelope_is_reconstructed_from_eeg(cocktail):

@@ -27,7 +27,7 @@ def test_default_penalties_follow_each_spaces_variance(standardize):
     (A, B), Y = plain.simulate(150, [4, 9])
     options = {"mixes": MIXES, "standardize": standardize}
     result = fw.encode({"a": A, "b": 1e3 * B}, Y, groups=TRIALS, joint=True, **options)
-    expected, _ = plain.nested([A, B], Y, TRIALS, np.logspace(-4, 4, 17), relative=True, **options)
+    expected, _ = plain.nested([A, B], Y, TRIALS, np.logspace(-4, 2, 13), relative=True, **options)
     assert_allclose(result.predictions.sel(model="a+b"), expected, atol=1e-8)
 
 

@@ -57,6 +57,9 @@ void check_options(const std::vector<FeatureSpace>& spaces, Index n_rows,
                                        std::ssize(options.alphas)}) > kMostCandidates) {
     throw InputError("There can be from 1 to ", kMostCandidates, " alphas, and as many mixes.");
   }
+  if (!is_centered(options.metric)) {
+    throw InputError("An encoding model is scored by correlation or R².");
+  }
   if (options.gap.value_or(0) < 0) {
     throw InputError("gap must not be negative.");
   }
@@ -85,7 +88,8 @@ Matrix make_mixes(Index n_spaces, Index count, std::uint64_t seed) {
 
 PenaltyGrid make_grid(const EncodeOptions& options, Index n_spaces) {
   PenaltyGrid grid{options.alphas, Matrix::Ones(1, 1), options.alphas.empty(), options.standardize};
-  for (int halves = -8; halves <= 8 && grid.relative; ++halves) {
+  const int most = options.metric == Metric::r2 ? 8 : 4;
+  for (int halves = -8; halves <= most && grid.relative; ++halves) {
     grid.alphas.push_back(std::pow(10, halves / 2.0));
   }
   if (n_spaces == 1) {
@@ -302,9 +306,9 @@ EncodeResult run_encoding(const std::vector<FeatureSpace>& spaces, const Feature
 
   const FeatureView observed = confounded ? view_like(responses, outputs.observed) : responses;
   for (RidgeFits& own : fits) {
-    auto [correlations, r2] = score_folds(view_like(responses, own.predictions), observed, tested);
-    result.models.push_back({std::move(correlations), std::move(r2), std::move(own.penalties),
-                             std::move(own.intercepts)});
+    result.models.push_back(
+        {score_folds(options.metric, view_like(responses, own.predictions), observed, tested),
+         std::move(own.penalties), std::move(own.intercepts)});
   }
   add_findings(targets, options, result);
   return result;

@@ -4,14 +4,14 @@
 
 namespace foldwise {
 
-FoldScores score_folds(const FeatureView& predicted, const FeatureView& observed,
-                       const std::vector<Indices>& folds) {
+Matrix score_folds(Metric metric, const FeatureView& predicted, const FeatureView& observed,
+                   const std::vector<Indices>& folds) {
   constexpr Index kBand = 32;
   const Indices all = index_range(observed.n_columns);
   const Index n_blocks = count_blocks(observed.n_columns);
   const Features guesses(predicted);
   const Features truths(observed);
-  FoldScores scores{Matrix(folds.size(), all.size()), Matrix(folds.size(), all.size())};
+  Matrix scores(folds.size(), all.size());
   parallel_for(std::ssize(folds) * n_blocks, [&](Index task) {
     const std::span<const Index> rows = folds[task / n_blocks];
     const Columns columns = block_of(all, task % n_blocks);
@@ -38,10 +38,12 @@ FoldScores score_folds(const FeatureView& predicted, const FeatureView& observed
     const RowArray yy = sums.row(3).array() / n - y_mean.square();
     const RowArray xy = sums.row(4).array() / n - x_mean * y_mean;
     const RowArray bias = (x_shift - y_shift).array() + x_mean - y_mean;
-    scores.correlations.row(task / n_blocks).segment(columns[0], width) =
-        (xx > 0 && yy > 0).select((xy / xx.sqrt() / yy.sqrt()).max(-1.0).min(1.0), kNaN);
-    scores.r2.row(task / n_blocks).segment(columns[0], width) =
-        (yy > 0).select((2 * xy - xx - bias.square()) / yy, kNaN);
+    auto own = scores.row(task / n_blocks).segment(columns[0], width);
+    if (metric == Metric::r2) {
+      own = (yy > 0).select((2 * xy - xx - bias.square()) / yy, kNaN);
+    } else {
+      own = (xx > 0 && yy > 0).select((xy / xx.sqrt() / yy.sqrt()).max(-1.0).min(1.0), kNaN);
+    }
   });
   return scores;
 }

@@ -2,6 +2,7 @@
 
 #include "fixtures.hpp"
 #include "foldwise/linalg/factorizations.hpp"
+#include "foldwise/linalg/precision.hpp"
 #include "foldwise/linalg/products.hpp"
 
 namespace foldwise {
@@ -36,6 +37,14 @@ TEST_P(EachBlas, ProductsOfBlocksEqualPlainSums) {
                 1e-13);
     }
   }
+}
+
+TEST_P(EachBlas, SinglePrecisionProductsEqualPlainSums) {
+  const Matrix pool = noise(30, 30);
+  const MatrixOf<float> single = pool.cast<float>();
+  const auto found = product_of<float>(single.block(1, 2, 9, 17), true, single.block(20, 3, 9, 7));
+  const Matrix expected = pool.block(1, 2, 9, 17).transpose().lazyProduct(pool.block(20, 3, 9, 7));
+  EXPECT_LT(error_of(found.cast<double>(), expected), 1e-6);
 }
 
 TEST_P(EachBlas, CholeskySolvesAcrossPanels) {

@@ -16,8 +16,8 @@ _COMMANDS = (
     "compare",
     "decode",
     "demo",
-    "group",
     "encode",
+    "group",
     "report",
 )
 

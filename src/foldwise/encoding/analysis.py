@@ -24,6 +24,7 @@ from foldwise.result import Finding
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 from foldwise.study import code_confounds, code_division
 
+_METRICS = {"correlation": _core.Metric.correlation, "r2": _core.Metric.r2}
 _OWN_AXES = ("model", "sample", "fold", "feature", "lag", "term", "band")
 
 
@@ -83,7 +84,8 @@ def encode(
     table, mask, exclude, confound_model, categorical
         As in `decode`, with the responses as its X.
     alphas : float or list of float
-        As in scikit-learn. By default 1e-4 to 1e4 times the total variance of a space's columns.
+        As in scikit-learn. By default 1e-4 to 1e2 times the total variance of a space's columns,
+        or for R² up to 1e4.
     mixes : int, or array (candidates, spaces)
         In a joint model, a space's penalty is alpha divided by its share in the mix.
     cv : int, splitter, or list of (train, test)
@@ -99,7 +101,6 @@ def encode(
         As in `decode`.
     """
     backward = choose("direction", direction, {"forward": False, "backward": True})
-    choose("metric", metric, {"correlation": 0, "r2": 0})
     inputs = read_inputs(
         features,
         responses,
@@ -126,6 +127,7 @@ def encode(
         study.groups = code_division(data.groups)
     options = ridge_options(window, alphas, mixes, gap, standardize)
     options.models = [[list(spaces).index(name) for name in own] for own in models.values()]
+    options.metric = choose("metric", metric, _METRICS)
     options.set_trials(inputs.trials)
     options.folds = read_folds(cv, 1, data, study)
     options.confound_model = choose("confound_model", confound_model, CONFOUND_MODELS)
@@ -167,7 +169,7 @@ def encode(
         "sample_fold": xr.DataArray(fold, samples),
         "trial": xr.DataArray(inputs.trials, samples),
         "cells": label.cells(),
-        **_fitted_arrays(core.models, models, metric, label),
+        **_fitted_arrays(core.models, models, label),
     }
     if keep_weights:
         arrays["coefficients"] = _coefficients(weights, each_weights, window, label)
@@ -238,9 +240,9 @@ def _sides(inputs: Inputs, backward: bool) -> tuple[dict[str, Samples], Samples]
 
 
 def _fitted_arrays(
-    fitted: list[Any], models: dict[str, list[str]], metric: str, label: CellLabeler
+    fitted: list[Any], models: dict[str, list[str]], label: CellLabeler
 ) -> dict[str, xr.DataArray]:
-    scores = np.stack([getattr(model, metric) for model in fitted], axis=1)
+    scores = np.stack([model.scores for model in fitted], axis=1)
     defined = np.isfinite(scores)
     with np.errstate(invalid="ignore"):
         means = scores.sum(axis=0, where=defined) / defined.sum(axis=0)

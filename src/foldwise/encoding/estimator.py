@@ -30,8 +30,8 @@ class Encoder(MultiOutputMixin, RegressorMixin, BaseEstimator):
     Parameters
     ----------
     alphas, cv, standardize, mixes, lags, sfreq, gap, n_jobs
-        As in `encode`. The folds only tune. `groups` in `fit` are held out whole, and lags stop
-        where they change. By default the gap is the lags' reach.
+        As in `encode` with `metric="r2"`. The folds only tune. `groups` in `fit` are held out
+        whole, and lags stop where they change. By default the gap is the lags' reach.
     spaces : list of int
         For banded ridge, the number of columns of X in each space.
 
@@ -82,6 +82,7 @@ class Encoder(MultiOutputMixin, RegressorMixin, BaseEstimator):
         study.targets = np.arange(len(targets), dtype=float)[:, None]
         options = ridge_options(window, self.alphas, self.mixes, self.gap, self.standardize)
         options.tests = False
+        options.metric = _core.Metric.r2
         options.models = [list(range(len(spaces)))]
         data = load_dataset(targets, None, groups=groups, needs_target=False)
         if data.groups is not None:

@@ -115,7 +115,7 @@ class EncodingResult(Result):
         """Turn a "cell" axis into the responses' own. An array without one is returned as it is."""
         return spread_cells(array, self.cells)
 
-    def _placed(self, array: xr.DataArray) -> xr.DataArray:
+    def placed(self, array: xr.DataArray) -> xr.DataArray:
         return self.spread(array)
 
     def _exported(self, what: Exported) -> xr.DataArray:

@@ -13,6 +13,7 @@ from foldwise.encoding.result import EncodingResult
 from foldwise.plot.field import Field, add_colorbar, axis_title, edges_of
 from foldwise.plot.fields import draw_field, stack
 from foldwise.plot.style import CHANCE, NULL, SCORE, plain
+from foldwise.plot.topographies import draw_topographies, scalp_sites
 from foldwise.result import Drawing
 from foldwise.summary import metric_title
 
@@ -73,6 +74,11 @@ def _draw_scores(
         name: Field(result.score.sel(model=name, drop=True), label, 0.0)
         for name in _models(result, model)
     }
+    if not options and result.score.ndim == 2 and scalp_sites(result.score):
+        figure.set_size_inches(
+            draw_topographies({plain(k, 24): own for k, own in fields.items()}, figure)
+        )
+        return
     stack(figure, {name: partial(draw_field, own, **options) for name, own in fields.items()})
 
 

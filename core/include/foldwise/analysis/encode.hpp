@@ -5,6 +5,7 @@
 #include "foldwise/encode/banded_ridge.hpp"
 #include "foldwise/preprocess/confound_regression.hpp"
 #include "foldwise/runtime/error.hpp"
+#include "foldwise/scoring/metrics.hpp"
 
 namespace foldwise {
 
@@ -23,7 +24,10 @@ struct EncodeOptions {
   /// Samples left out of training beside a tested span. By default the lags' reach, and at least 1%
   /// of the samples when the folds test. Custom folds have none by default.
   std::optional<Index> gap;
-  /// By default 10⁻⁴ to 10⁴ in half decades, times the total variance of a space's columns.
+  Metric metric = Metric::correlation;  ///< or R²
+  /// By default half decades from 10⁻⁴, times the total variance of a space's columns. For R² they
+  /// end at 10⁴. For correlation they end at 10²: squared error would take more just to shrink a
+  /// weak prediction, which correlation does not reward, and would blur its shape.
   std::vector<double> alphas;
   Matrix mixes;       ///< candidates × spaces, for all banded models
   Index n_mixes = 0;  ///< to make if `mixes` is empty; 0 leaves it to the number of spaces
@@ -41,10 +45,8 @@ struct EncodeOutputs {
   TargetArray observed;              ///< with confounds: what they leave of the responses
 };
 
-/// Scores are folds × targets, and NaN where a target or its prediction is constant.
 struct EncodedModel {
-  Matrix correlations;
-  Matrix r2;
+  Matrix scores;                  ///< folds × targets
   std::vector<Matrix> penalties;  ///< spaces × targets, for each fold and then for all rows
   RowVector intercepts;
 };
