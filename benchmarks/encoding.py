@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from decoding import Race, print_table, seconds
-from himalaya.kernel_ridge import KernelRidgeCV
+from himalaya.kernel_ridge import KernelRidgeCV, MultipleKernelRidgeCV
 from himalaya.ridge import GroupRidgeCV, RidgeCV
 from mtrf import TRF
 from mtrf.stats import nested_crossval
@@ -66,21 +66,27 @@ def banded(n_samples: int, spaces: list[int], n_targets: int) -> Build:
     def build() -> Race:
         (X, Y), alphas = voxels(n_samples, sum(spaces), n_targets), np.logspace(0, 8, 10)
         mixes = np.random.default_rng(0).dirichlet(np.ones(len(spaces)), 20)
+        wide = sum(spaces) > n_samples
 
         def peer(count: int) -> None:
             options = {"n_iter": mixes[:count], "alphas": alphas, "progress_bar": False}
-            groups = np.repeat(np.arange(len(spaces)), spaces)
-            GroupRidgeCV(groups, solver_params=options, cv=5).fit(X, Y)
+            if not wide:
+                groups = np.repeat(np.arange(len(spaces)), spaces)
+                GroupRidgeCV(groups, solver_params=options, cv=5).fit(X, Y)
+                return
+            kernels = np.stack([own @ own.T for own in np.split(X, np.cumsum(spaces)[:-1], axis=1)])
+            MultipleKernelRidgeCV("precomputed", solver_params=options, cv=5).fit(kernels, Y)
 
         ours = fw.Encoder(alphas, cv=5, standardize=False, spaces=spaces, mixes=mixes)
-        estimate = {"himalaya GroupRidgeCV (from 1 and 3 mixes)": from_parts(peer, 1, 3, 20)}
+        kind = "MultipleKernelRidgeCV" if wide else "GroupRidgeCV"
+        estimate = {f"himalaya {kind} (from 1 and 3 mixes)": from_parts(peer, 1, 3, 20)}
         return Race(name, partial(ours.fit, X, Y), {}, estimate)
 
     return named(name, build)
 
 
 def lagged(n_bands: int, n_lags: int, n_channels: int, direction: str = "forward") -> Build:
-    name = f"Lagged {direction}, 10 min, {n_bands} × {n_lags} lags, {n_channels} channels"
+    name = f"Lagged {direction}, 10 min, {n_bands}-band sound, {n_lags} lags, {n_channels} channels"
 
     def build() -> Race:
         rng, alphas = np.random.default_rng(0), np.logspace(-2, 6, 9)
@@ -133,6 +139,7 @@ def races() -> Iterator[Build]:
     yield ridge(1000, 50, 50_000)
     yield ridge(800, 5000, 5000)
     yield ridge(5000, 500, 10)
+    yield banded(600, [2000, 3000], 2000)
     yield banded(1500, [20, 100, 200], 5000)
     yield lagged(1, 65, 64)
     yield lagged(1, 26, 32, "backward")

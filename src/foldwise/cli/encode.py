@@ -119,7 +119,7 @@ def encode(
         exclude=exclude,
         mask=mask,
         sfreq=sfreq,
-        lags=lags,
+        lags=lags and tuple(lags),
         direction="backward" if backward else None,
         joint=joint,
         alphas=alphas,

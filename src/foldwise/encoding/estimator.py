@@ -93,7 +93,7 @@ class Encoder(MultiOutputMixin, RegressorMixin, BaseEstimator):
         names = ["X"] if len(spaces) == 1 else [f"Space {k + 1} of X" for k in range(len(spaces))]
         with single_threaded_blas:
             n_threads = count_threads(self.n_jobs)
-            inputs = (names, spaces, targets, study, options, [], [weights], None)
+            inputs: Any = (names, spaces, targets, study, options, [], [weights], None)
             (fitted,) = _core.encode(*inputs, n_threads, "target {}".format, None).models
         own = slice(None) if given.ndim > 1 else 0
         coefficients = np.moveaxis(window.by_feature(weights), -1, 0)

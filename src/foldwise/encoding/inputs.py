@@ -218,7 +218,7 @@ def _aligned(space: Samples, name: str, data: Dataset) -> Samples:
         numbers = pd.Series(np.arange(len(space.values)), space.index)
         order = aligned_column(numbers, f'the feature space "{name}"', rows)
         if order.isna().any():
-            raise InputError(f'"{name}" has no row for {data.index[order.isna().argmax()]}.')
+            raise InputError(f'"{name}" has no row for {data.index[int(order.isna().argmax())]}.')
         return replace(space, values=space.values[order.to_numpy(int)])
     if len(space.values) != count:
         raise InputError(

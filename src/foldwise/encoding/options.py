@@ -44,7 +44,8 @@ def read_lags(lags: Any, sfreq: float | None, backward: bool = False) -> LagWind
         raise InputError("sfreq must be a sampling rate in Hz, not 0.")
     given = [0.0, 0.0] if lags is None else numbers("lags", lags)
     scaled = [value * (sfreq or 1) for value in given]
-    if not isinstance(lags, tuple | list | None) or len(given) not in (2, 3):
+    # A list of three is more likely three lags than a window with its step.
+    if len(given) != 2 and not (len(given) == 3 and isinstance(lags, tuple)):
         raise InputError(f"lags must be (first, last) or (first, last, step), not {lags!r}.")
     if not all(abs(value) < 1e12 for value in scaled):
         raise InputError(f"lags must be finite and within a trial, not {lags!r}.")
@@ -52,10 +53,10 @@ def read_lags(lags: Any, sfreq: float | None, backward: bool = False) -> LagWind
         raise InputError(f"lags={lags!r} look like seconds. Give the sampling rate as sfreq=.")
     first, last = math.ceil(scaled[0] - _ROUNDING), math.floor(scaled[1] + _ROUNDING)
     step = round(scaled[2]) if len(scaled) == 3 else 1
-    if last < first or step < 1:
+    if last < first or not 1 <= step <= max(last - first, 1):
         raise InputError(
-            f"lags={lags!r} hold no sample. They are (first, last) or (first, last, step), "
-            "with the first no later than the last, and a step of at least one sample."
+            f"lags={lags!r} are no window of samples. They are (first, last) or (first, last, "
+            "step), with the first no later than the last, and a step that fits between them."
         )
     return LagWindow(range(first, last + 1, step), sfreq and float(sfreq), backward)
 
@@ -63,7 +64,9 @@ def read_lags(lags: Any, sfreq: float | None, backward: bool = False) -> LagWind
 def read_models(names: list[str], joint: Any) -> dict[str, list[str]]:
     """Each space alone, and then the joint models."""
     models = {name: [name] for name in names}
-    requests = [names] if joint is True else [] if joint in (None, False) else as_list(joint)
+    requests = (
+        [names] if joint is True else [] if joint is None or joint is False else as_list(joint)
+    )
     for request in requests:
         spaces = request.split("+") if isinstance(request, str) else as_list(request)
         spaces = list(

@@ -83,7 +83,7 @@ def _draw_scores(
 
 
 def _draw_weights(result: EncodingResult, figure: Figure, *, model: str | None = None) -> None:
-    models = _models(result, model)
+    models, places = _models(result, model), result.scores()["best_at"]
     panels = figure.subplots(len(models), squeeze=False, sharex=True)[:, 0]
     for name, axes in zip(models, panels, strict=True):
         weights = result.weights_of(name, spread=False)
@@ -98,7 +98,7 @@ def _draw_weights(result: EncodingResult, figure: Figure, *, model: str | None =
         else:
             best = xr.DataArray(values[..., ranking[0]], [weights["feature"], weights["lag"]])
             _draw_features(best, axes, figure)
-        axes.set_title(plain(f"{name}: {result.scores().loc[name, 'best_at']}", 80))
+        axes.set_title(plain(f"{name}: {places[name]}", 80))
     panels[-1].set_xlabel(
         axis_title(weights, "lag") if result.settings["sfreq"] else "Lag (samples)"
     )
