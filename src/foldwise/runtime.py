@@ -72,7 +72,7 @@ def progress_bar(wanted: bool | None) -> Iterator[Callable[[float], None] | None
             from rich.progress import Progress
 
             bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False)
-            bars.append((stack.enter_context(bar), bar.add_task("Decoding", total=1)))
+            bars.append((stack.enter_context(bar), bar.add_task("Working", total=1)))
         for bar, task in bars:
             bar.update(task, completed=done, refresh=True)
 

@@ -15,8 +15,9 @@ MIXES = [[0.5, 0.5], [0.99, 0.01], [0.05, 0.95]]
 
 @pytest.mark.parametrize("standardize", [True, False])
 @pytest.mark.parametrize("width", [1, 12, 95, 200])
-def test_nested_predictions_equal_a_plain_solvers(width, standardize):
-    spaces, Y = plain.simulate(150, [width])
+@pytest.mark.parametrize("n_targets", [2, 40])  # a few are solved for each penalty in turn
+def test_nested_predictions_equal_a_plain_solvers(n_targets, width, standardize):
+    spaces, Y = plain.simulate(150, [width], n_targets)
     result = fw.encode(spaces[0], Y, groups=TRIALS, alphas=ALPHAS, standardize=standardize)
     expected, _ = plain.nested(spaces, Y, TRIALS, ALPHAS, standardize=standardize)
     assert_allclose(result.predictions[0], expected, atol=1e-8)
@@ -44,7 +45,7 @@ def test_lagged_predictions_equal_a_plain_solvers(lags, width):
 @pytest.mark.parametrize("lags", [(-5, 24), (4, 62, 2)])
 def test_long_trials_with_many_lags_equal_a_plain_solver(lags, dtype):
     """These go through Fourier transforms."""
-    (X, C), Y = plain.simulate(7500, [24, 1], 48)
+    (X, C), Y = plain.simulate(7500, [24, 1], 520)
     trials, options = np.repeat(TRIALS // 2, 50), {"confounds": C, "confound_model": "linear"}
     trials[:700] = 1
     result = fw.encode(X, Y.astype(dtype), groups=trials, lags=lags, alphas=5, **options)
@@ -52,7 +53,7 @@ def test_long_trials_with_many_lags_equal_a_plain_solver(lags, dtype):
         X, range(lags[0], lags[1] + 1, *lags[2:]), np.cumsum(np.diff(trials, prepend=0) != 0)
     )
     expected = plain.fit([design], Y, np.flatnonzero(trials == 0), 5, [1], confounds=C)[0]
-    tolerance = 1e-9 if dtype == np.float64 else 2e-5
+    tolerance = 1e-9 if dtype == np.float64 else 1e-5 * np.abs(expected).max()
     assert_allclose(result.predictions[0, trials == 1], expected[trials == 1], atol=tolerance)
 
 
@@ -65,9 +66,9 @@ def test_contiguous_folds_keep_a_gap_in_outer_and_inner_folds():
     assert_allclose(result.predictions[0], expected, atol=1e-8)
 
 
-@pytest.mark.parametrize("width", [3, 60])
-def test_banded_lagged_fits_with_confounds_equal_a_plain_solvers(width):
-    (A, B, C), Y = plain.simulate(150, [width, 2, 2])
+@pytest.mark.parametrize(("width", "n_targets"), [(3, 2), (3, 40), (60, 8)])
+def test_banded_lagged_fits_with_confounds_equal_a_plain_solvers(width, n_targets):
+    (A, B, C), Y = plain.simulate(150, [width, 2, 2], n_targets)
     options = {"mixes": MIXES, "confounds": C, "alphas": ALPHAS}
     result = fw.encode(
         {"a": A, "b": B},
@@ -123,9 +124,9 @@ def test_the_lagged_encoder_predicts_inside_trials():
     assert_allclose(model.predict(X, groups=TRIALS), predicted, atol=1e-9)
 
 
-@pytest.mark.parametrize("width", [100, 700])
+@pytest.mark.parametrize("width", [100, 400])
 def test_float32_gives_the_answer_of_float64(width):
-    (X,), Y = plain.simulate(600, [width], 50)
+    (X,), Y = plain.simulate(400, [width], 150)
     X, Y = X.astype(np.float32), (1e-13 * Y).astype(np.float32)
     single, double = fw.encode(X, Y), fw.encode(X.astype(float), Y.astype(float))
     assert single.predictions.dtype == np.float32
@@ -136,7 +137,7 @@ def test_float32_gives_the_answer_of_float64(width):
 def test_float32_is_not_used_where_it_would_spoil_the_weights():
     rng = np.random.default_rng(0)
     X = (rng.normal(size=(300, 1)) + 1e-3 * rng.normal(size=(300, 6))).astype(np.float32)
-    Y = (X @ rng.normal(size=(6, 3))).astype(np.float32)
+    Y = (X @ rng.normal(size=(6, 30))).astype(np.float32)
     expected = plain.fit([X.astype(float)], Y.astype(float), np.arange(300), 1e-8, [1])[2]
     assert_allclose(fw.Encoder(1e-8).fit(X, Y).coef_, expected.T, rtol=1e-5)
 
@@ -156,8 +157,9 @@ def test_scores_are_taken_in_each_fold(metric):
     assert_allclose(result.score[0], np.mean(expected, axis=0), atol=1e-10)
 
 
-def test_threads_do_not_change_a_bit():
-    (A, B), Y = plain.simulate(9000, [3, 2], 530)
+@pytest.mark.parametrize("n_targets", [1, 530])
+def test_threads_do_not_change_a_bit(n_targets):
+    (A, B), Y = plain.simulate(4200, [3, 2], n_targets)
     one, three = (
         fw.encode({"a": A, "b": B}, Y, lags=(0, 3), joint=True, cv=2, mixes=3, n_jobs=n_jobs)
         for n_jobs in (1, 3)

@@ -6,6 +6,7 @@
 
 #include "components.hpp"
 #include "foldwise/encode/design_products.hpp"
+#include "foldwise/linalg/products.hpp"
 #include "penalty_errors.hpp"
 
 // Decompositions are made in waves that fit in memory. Each wave then passes over the targets,
@@ -89,8 +90,9 @@ class Fitter {
     const auto widest = static_cast<Index>(kTileBytes / 8 / real(input_size_));
     const Index n_tiles = divide_up(n_targets_, std::clamp<Index>(widest, 128, 512));
     width_ = divide_up(n_targets_, 16 * n_tiles) * 16;
-    std::get<0>(kept_).resize(divide_up(n_targets_, width_));
-    std::get<1>(kept_).resize(divide_up(n_targets_, width_));
+    searches_.resize(divide_up(n_targets_, width_));
+    kept_.first.resize(searches_.size());
+    kept_.second.resize(searches_.size());
   }
 
   void run() {
@@ -176,6 +178,11 @@ class Fitter {
       }
       const std::span wave(first, end);
       const double step = problem_.share * share / real(std::ssize(jobs)) / 2;
+      const bool ends_mix = end == jobs.end() || end->mix != wave.back().mix;
+      if (solves_directly()) {
+        solve_directly(wave, ends_mix, 2 * step);
+        continue;
+      }
       std::vector<Components> components(wave.size());
       parallel_for(std::ssize(wave), [&](Index k) {
         components[k] = decomposer_.decompose(wave[k]);
@@ -186,13 +193,71 @@ class Fitter {
         single &= components[k].condition(wave[k].least_alpha) <=
                   (wave[k].tunes ? kMostToTune : kMostToFit);
       }
-      const bool ends_mix = end == jobs.end() || end->mix != wave.back().mix;
       if (single) {
         pass_over_targets<float>(wave, components, ends_mix, step);
       } else {
         pass_over_targets<double>(wave, components, ends_mix, step);
       }
     }
+  }
+
+  /// Compares the operations of a job, divided by the square of the columns.
+  [[nodiscard]] bool solves_directly() const {
+    const Index size = decomposer_.n_columns;
+    return !decomposer_.is_dual && n_targets_ <= width_ &&
+           n_alphas_ * (size / 3 + 6 * n_targets_) < 13 * size;
+  }
+
+  void solve_directly(std::span<const Job> wave, bool ends_mix, double step) {
+    Inputs<double>& inputs = kept_.first[0];
+    if (inputs.empty()) {
+      inputs = read<double>(0);
+    }
+    std::vector<std::vector<Matrix>> errors(wave.size());
+    parallel_for(std::ssize(wave), [&](Index k) {
+      const NormalEquations equations = decomposer_.equations(wave[k]);
+      if (wave[k].tunes) {
+        errors[k] = validate_directly(wave[k], equations, inputs);
+      } else {
+        fit_directly(wave[k], equations, join(inputs, wave[k].train));
+      }
+      advance_progress(step);
+    });
+    if (wave[0].tunes) {
+      add_errors(wave, errors, 0, ends_mix);
+    }
+  }
+
+  [[nodiscard]] std::vector<Matrix> validate_directly(const Job& job,
+                                                      const NormalEquations& equations,
+                                                      const Inputs<double>& inputs) const {
+    const Matrix input = join(inputs, job.train);
+    Matrix weights = allocate(input.rows(), n_alphas_ * n_targets_);
+    parallel_for(n_alphas_, [&](Index k) {
+      weights.middleCols(k * n_targets_, n_targets_) = equations.solve(alpha_of(k), input, true);
+    });
+    std::vector<Matrix> errors;
+    for (const Indices& cells : job.tests) {
+      Matrix gradients = product(decomposer_.gram(cells), weights);
+      gradients -= 2 * join(inputs, cells).replicate(1, n_alphas_);
+      errors.emplace_back(
+          Eigen::Map<const Matrix>(column_dots(weights, gradients).data(), n_alphas_, n_targets_));
+    }
+    return errors;
+  }
+
+  void fit_directly(const Job& job, const NormalEquations& equations, const Matrix& input) {
+    const Indices targets = claim_targets(job, equations.fit.penalties, 0);
+    const std::vector<Indices> by_alpha = sets_by_code(alphas_of(job, targets));
+    Matrix weights(input.rows(), std::ssize(targets));
+    parallel_for(std::ssize(by_alpha), [&](Index k) {
+      if (!by_alpha[k].empty()) {
+        weights(Eigen::all, by_alpha[k]) =
+            equations.solve(alpha_of(k), take_columns(input, take(targets, by_alpha[k])),
+                            !problem_.predicts_residuals);
+      }
+    });
+    apply<double>(job, targets, weights);
   }
 
   template <class Value>
@@ -204,7 +269,6 @@ class Fitter {
     auto& kept = std::get<std::is_same_v<Value, float>>(kept_);
     const bool keeps = real(input_size_) * real(n_targets_) * sizeof(Value) <= kKeptBytes &&
                        is_single_ == std::is_same_v<Value, float>;
-    searches_.resize(kept.size());
     parallel_for(std::ssize(kept), [&](Index tile) {
       Inputs<Value> inputs = kept[tile].empty() ? read<Value>(tile) : std::move(kept[tile]);
       if (!wave[0].tunes) {
@@ -266,6 +330,11 @@ class Fitter {
             solver.errors[check](z, std::move(b), solver.gains).template cast<double>());
       }
     });
+    add_errors(wave, errors, tile, ends_mix);
+  }
+
+  void add_errors(std::span<const Job> wave, const std::vector<std::vector<Matrix>>& errors,
+                  Index tile, bool ends_mix) {
     for (Index k = 0; k < std::ssize(wave); ++k) {
       for (Index check = 0; check < std::ssize(errors[k]); ++check) {
         add_to(searches_[tile][wave[k].folds[check]].errors, errors[k][check]);
@@ -292,16 +361,28 @@ class Fitter {
     }
   }
 
-  template <class Value>
-  void fit(const Job& job, const Solver<Value>& solver, const Inputs<Value>& inputs, Index tile) {
+  /// The tile's targets that chose this job's mix. It records their penalties.
+  Indices claim_targets(const Job& job, const RowVector& penalties, Index tile) {
     const Index fold = job.folds[0];
     Indices targets;
     for (Index target = tile * width_; target < tile * width_ + width_of(tile); ++target) {
       if (const Index choice = fits_.choices[fold][target]; choice / n_alphas_ == job.mix) {
         targets.push_back(target);
-        fits_.penalties[fold].col(target) = alpha_of(choice) * solver.penalties.transpose();
+        fits_.penalties[fold].col(target) = alpha_of(choice) * penalties.transpose();
       }
     }
+    return targets;
+  }
+
+  [[nodiscard]] Indices alphas_of(const Job& job, const Indices& targets) const {
+    Indices alphas = take(fits_.choices[job.folds[0]], targets);
+    std::ranges::for_each(alphas, [&](Index& choice) { choice %= n_alphas_; });
+    return alphas;
+  }
+
+  template <class Value>
+  void fit(const Job& job, const Solver<Value>& solver, const Inputs<Value>& inputs, Index tile) {
+    const Indices targets = claim_targets(job, solver.penalties, tile);
     if (targets.empty()) {
       return;
     }
@@ -313,8 +394,7 @@ class Fitter {
       }
     }
     MatrixOf<Value> z = product_of<Value>(solver.rotation, true, input.leftCols(count));
-    Indices alphas = take(fits_.choices[fold], targets);
-    std::ranges::for_each(alphas, [&](Index& choice) { choice %= n_alphas_; });
+    const Indices alphas = alphas_of(job, targets);
     for (Index i = 0; i < solver.gains.cols(); ++i) {
       for (Index j = 0; j < count; ++j) {
         z(i, j) *= solver.gains(alphas[j], i);
@@ -323,22 +403,35 @@ class Fitter {
     if (problem_.predicts_residuals) {
       z.bottomRows(z.rows() - solver.gains.cols()).setZero();
     }
-    const TargetUnits units(problem_, targets);
-    const Indices rows = problem_.folds.rows_of(problem_.folds.folds[fold].outer.test);
-    const auto keep = [&](Rows own, const MatrixOf<Value>& values) {
-      for (Index i = 0; i < values.rows(); ++i) {
-        write_row(fits_.predictions, n_targets_, own[i], targets,
-                  [&](Index j) { return values(i, j) * units.scales(j) + units.levels(j); });
-      }
-    };
-    if (is_final(fold)) {
-      const auto& back = decomposer_.is_dual ? solver.back : solver.rotation;
-      write_weights(targets, units, product_of<Value>(back, false, z));
-    } else if (decomposer_.is_dual) {
-      keep(rows, product_of<Value>(solver.outputs[0], false, z));
+    if (decomposer_.is_dual && !job.tests.empty()) {
+      write_predictions<Value>(targets, {problem_, targets}, problem_.folds.rows_of(job.tests[0]),
+                               product_of<Value>(solver.outputs[0], false, z));
     } else {
-      apply_design<Value>(problem_.design, problem_.nuisance, rows,
-                          product_of<Value>(solver.rotation, false, z), keep);
+      apply(job, targets,
+            product_of<Value>(decomposer_.is_dual ? solver.back : solver.rotation, false, z));
+    }
+  }
+
+  /// Predicts the job's test rows, or if it has none, keeps the weights.
+  template <class Value>
+  void apply(const Job& job, const Indices& targets, const MatrixOf<Value>& weights) {
+    const TargetUnits units(problem_, targets);
+    if (job.tests.empty()) {
+      write_weights(targets, units, weights);
+      return;
+    }
+    apply_design<Value>(problem_.design, problem_.nuisance, problem_.folds.rows_of(job.tests[0]),
+                        weights, [&](Rows rows, const MatrixOf<Value>& values) {
+                          write_predictions(targets, units, rows, values);
+                        });
+  }
+
+  template <class Value>
+  void write_predictions(const Indices& targets, const TargetUnits& units, Rows rows,
+                         const MatrixOf<Value>& values) {
+    for (Index i = 0; i < values.rows(); ++i) {
+      write_row(fits_.predictions, n_targets_, rows[i], targets,
+                [&](Index j) { return values(i, j) * units.scales(j) + units.levels(j); });
     }
   }
 

@@ -1,6 +1,7 @@
 #include "components.hpp"
 
 #include <cmath>
+#include <utility>
 
 #include "foldwise/linalg/factorizations.hpp"
 #include "foldwise/linalg/products.hpp"
@@ -11,6 +12,8 @@ namespace {
 constexpr double kGramBytes = 256e6;
 /// A column of which the nuisance leaves less than this share of its squares is rounding error.
 constexpr double kLeastLeft = 1e-11;
+/// A smaller penalty, as a share of the trace, may not keep a singular matrix positive definite.
+constexpr double kLeastShift = 1e-12;
 
 /// T such that Z·T is orthonormal, from Zᵀ·Z.
 Matrix whitening(MatrixView gram) {
@@ -43,13 +46,32 @@ Components with_values(const Vector& values, const RowVector& penalties) {
 }  // namespace
 
 /// Weights of the residuals as weights of [X, Z], and beside them the orthonormal nuisance.
-Matrix Decomposer::Residuals::to_columns(const Matrix& weights, double scale) const {
+Matrix Residuals::to_columns(const Matrix& weights, double scale) const {
   Matrix all = allocate(weights.rows() + whitening.rows(), weights.cols() + whitening.cols());
   auto own = all.topLeftCorner(weights.rows(), weights.cols());
   own = (scale * factors).asDiagonal() * weights;
   all.rightCols(whitening.cols()).setZero();
   all.bottomRows(whitening.rows()) << -product(whitening, product(slopes, own)), whitening;
   return all;
+}
+
+Matrix NormalEquations::solve(double alpha, const Matrix& input, bool with_nuisance) const {
+  const Matrix nuisance = cross_product(fit.whitening, input.bottomRows(fit.whitening.rows()));
+  Matrix solved =
+      fit.factors.asDiagonal() * (input.topRows(gram.rows()) - cross_product(fit.slopes, nuisance));
+  if (alpha > kLeastShift * gram.trace()) {
+    solved = Cholesky(gram, 1, alpha).solve(std::move(solved));
+  } else {
+    const auto [values, vectors] = positive_spectrum(gram);
+    solved = product(vectors, Vector((values.array() + alpha).inverse()).asDiagonal() *
+                                  cross_product(vectors, solved));
+  }
+  const Matrix both = fit.to_columns(solved, 1);
+  Matrix weights = both.leftCols(input.cols());
+  if (with_nuisance) {
+    weights += product(both.rightCols(nuisance.rows()), nuisance);
+  }
+  return weights;
 }
 
 Decomposer::Decomposer(const RidgeProblem& problem)
@@ -105,7 +127,7 @@ void Decomposer::choose_factors(Residuals& fit, const RowVector& squares, const 
   }
 }
 
-Decomposer::Residuals Decomposer::mixed(Residuals fit, Index mix) const {
+Residuals Decomposer::mixed(Residuals fit, Index mix) const {
   const Indices& spaces = problem_.design.spaces;
   fit.penalties.array() /= problem_.grid.mixes.row(mix).array();
   for (Index j = 0; j < fit.factors.size(); ++j) {
@@ -114,7 +136,7 @@ Decomposer::Residuals Decomposer::mixed(Residuals fit, Index mix) const {
   return fit;
 }
 
-Components Decomposer::primal(const Job& job) const {
+NormalEquations Decomposer::equations(const Job& job) const {
   const Index size = problem_.design.n_columns();
   const Index extra = n_columns - size;
   Matrix sums = gram(job.train);
@@ -126,10 +148,14 @@ Components Decomposer::primal(const Job& job) const {
   add_gram(own, Matrix(fit.slopes.transpose()), -1);
   choose_factors(fit, squares, own.diagonal().transpose(), problem_.folds.count_rows(job.train));
   fit = mixed(std::move(fit), job.mix);
-  own = fit.factors.asDiagonal() * own * fit.factors.asDiagonal();
-  const Spectrum spectrum = positive_spectrum(own);
-  sums = Matrix();
+  Matrix scaled = allocate(size, size);
+  scaled = fit.factors.asDiagonal() * own * fit.factors.asDiagonal();
+  return {std::move(fit), std::move(scaled)};
+}
 
+Components Decomposer::primal(const Job& job) const {
+  auto [fit, sums] = equations(job);
+  const Spectrum spectrum = positive_spectrum(std::exchange(sums, {}));
   Components components = with_values(spectrum.values, fit.penalties);
   components.rotation = fit.to_columns(spectrum.vectors, 1 / std::sqrt(components.size));
   for (Index k = 0; k < std::ssize(job.tests) && job.tunes; ++k) {

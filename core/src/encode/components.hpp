@@ -42,27 +42,41 @@ struct Components {
   }
 };
 
+/// What ridge sees of a design X: (X − Z·whitening·slopes)·diag(factors).
+struct Residuals {
+  Matrix whitening;
+  Matrix slopes;
+  RowVector factors;
+  RowVector penalties;
+
+  [[nodiscard]] Matrix to_columns(const Matrix& weights, double scale) const;
+};
+
+/// The primal form of one training set. For a few targets, a factorisation for each penalty costs
+/// less than `Components`.
+struct NormalEquations {
+  Residuals fit;
+  Matrix gram;  ///< of the residuals
+
+  /// The weights of [design, nuisance], from the input of `Components`.
+  [[nodiscard]] Matrix solve(double alpha, const Matrix& input, bool with_nuisance) const;
+};
+
 class Decomposer {
  public:
   explicit Decomposer(const RidgeProblem& problem);
 
   [[nodiscard]] Components decompose(const Job& job) const;
+  [[nodiscard]] NormalEquations equations(const Job& job) const;
+
+  /// Of [design, nuisance].
+  [[nodiscard]] Matrix gram(const Indices& cells) const;
 
   const Index n_columns;  ///< with the nuisance
   const Index n_rows;     ///< of the largest training set
   const bool is_dual;
 
  private:
-  /// What ridge sees of a design X: (X − Z·whitening·slopes)·diag(factors).
-  struct Residuals {
-    Matrix whitening;
-    Matrix slopes;
-    RowVector factors;
-    RowVector penalties;
-
-    [[nodiscard]] Matrix to_columns(const Matrix& weights, double scale) const;
-  };
-
   /// What all mixes of a dual job share. Matrices have the training rows, and then the test sets.
   struct SpaceKernels {
     Residuals fit;
@@ -70,7 +84,6 @@ class Decomposer {
     std::vector<Matrix> kernels;  ///< of each space, with a column for each training row
   };
 
-  [[nodiscard]] Matrix gram(const Indices& cells) const;
   void choose_factors(Residuals& fit, const RowVector& squares, const RowVector& left,
                       Index count) const;
   [[nodiscard]] Residuals mixed(Residuals fit, Index mix) const;
