@@ -56,7 +56,9 @@ single_threaded_blas = _SingleThreadedBlas()
 
 
 @contextmanager
-def progress_bar(wanted: bool | None) -> Iterator[Callable[[float], None] | None]:
+def progress_bar(
+    wanted: bool | None, label: str = "Decoding"
+) -> Iterator[Callable[[float], None] | None]:
     """Yield a function of the share done. By default it draws in terminals and notebooks."""
     if wanted is None:
         wanted = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
@@ -72,7 +74,7 @@ def progress_bar(wanted: bool | None) -> Iterator[Callable[[float], None] | None
             from rich.progress import Progress
 
             bar = Progress(console=Console(stderr=True), transient=True, auto_refresh=False)
-            bars.append((stack.enter_context(bar), bar.add_task("Working", total=1)))
+            bars.append((stack.enter_context(bar), bar.add_task(label, total=1)))
         for bar, task in bars:
             bar.update(task, completed=done, refresh=True)
 

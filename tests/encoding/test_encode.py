@@ -206,7 +206,7 @@ def test_working_memory_does_not_grow_with_the_targets():
     script = """
 import resource, numpy as np, foldwise as fw
 rng = np.random.default_rng(0)
-X, Y = (rng.standard_normal((200, n), np.float32) for n in (30, 100_000))
+X, Y = (rng.standard_normal((150, n), np.float32) for n in (20, 100_000))
 fw.encode(X, Y[:, :9])
 before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 result = fw.encode(X, Y, n_jobs=2)

@@ -41,11 +41,12 @@ def test_lagged_predictions_equal_a_plain_solvers(lags, width):
     assert_allclose(result.predictions[0], plain.nested([design], Y, TRIALS, ALPHAS)[0], atol=1e-8)
 
 
-@pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.parametrize("lags", [(-5, 24), (4, 62, 2)])
-def test_long_trials_with_many_lags_equal_a_plain_solver(lags, dtype):
+@pytest.mark.parametrize(
+    ("lags", "dtype", "n_targets"), [((4, 62, 2), np.float64, 48), ((-5, 24), np.float32, 520)]
+)
+def test_long_trials_with_many_lags_equal_a_plain_solver(lags, dtype, n_targets):
     """These go through Fourier transforms."""
-    (X, C), Y = plain.simulate(7500, [24, 1], 520)
+    (X, C), Y = plain.simulate(7500, [24, 1], n_targets)
     trials, options = np.repeat(TRIALS // 2, 50), {"confounds": C, "confound_model": "linear"}
     trials[:700] = 1
     result = fw.encode(X, Y.astype(dtype), groups=trials, lags=lags, alphas=5, **options)

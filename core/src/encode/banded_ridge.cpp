@@ -4,10 +4,10 @@
 #include <map>
 #include <utility>
 
-#include "components.hpp"
+#include "fit_writer.hpp"
 #include "foldwise/encode/design_products.hpp"
 #include "foldwise/linalg/products.hpp"
-#include "penalty_errors.hpp"
+#include "solver.hpp"
 
 // Decompositions are made in waves that fit in memory. Each wave then passes over the targets,
 // tile by tile.
@@ -22,55 +22,6 @@ constexpr Index kShortestWave = 2;
 constexpr double kMostToTune = 1e8;
 constexpr double kMostToFit = 1e4;
 constexpr double kTuningShare = 0.8;
-
-template <class Value>
-MatrixOf<Value> convert(Matrix& matrix) {
-  if constexpr (std::is_same_v<Value, double>) {
-    return std::move(matrix);
-  } else {
-    return std::exchange(matrix, {}).cast<Value>();
-  }
-}
-
-/// `Components` in the precision of the pass over the targets.
-template <class Value>
-struct Solver {
-  MatrixOf<Value> rotation;
-  MatrixOf<Value> back;
-  MatrixOf<Value> gains;  ///< penalties × components
-  RowVector penalties;
-  std::vector<PenaltyErrors<Value>> errors;
-  std::vector<MatrixOf<Value>> outputs;
-
-  void take_over(Components& from, const std::vector<double>& alphas) {
-    rotation = convert<Value>(from.rotation);
-    back = convert<Value>(from.back);
-    penalties = from.penalties;
-    gains.resize(std::ssize(alphas), from.values.size());
-    for (Index k = 0; k < gains.rows(); ++k) {
-      gains.row(k) = (from.values.array() + alphas[k] / from.size).inverse().cast<Value>();
-    }
-    for (Matrix& overlaps : from.overlaps) {
-      errors.emplace_back(from.values, std::exchange(overlaps, {}));
-    }
-    for (Matrix& own : from.outputs) {
-      outputs.push_back(convert<Value>(own));
-    }
-  }
-};
-
-/// What undoes the leveling of some targets. Both are NaN for a missing one.
-struct TargetUnits {
-  RowArray scales;
-  RowArray levels;
-
-  TargetUnits(const RidgeProblem& problem, const Indices& targets)
-      : scales(take_columns(problem.targets.scales, targets)),
-        levels(take_columns(problem.targets.shifts, targets)) {
-    scales = (scales > 0).select(scales.inverse(), 0 * levels);
-    levels *= problem.predicts_residuals ? 0 : 1;
-  }
-};
 
 /// The input of `Components` for each cell, and some targets.
 template <class Value>
@@ -257,7 +208,7 @@ class Fitter {
                             !problem_.predicts_residuals);
       }
     });
-    apply<double>(job, targets, weights);
+    FitWriter(problem_, fits_, targets).apply(job.tests, weights);
   }
 
   template <class Value>
@@ -403,54 +354,14 @@ class Fitter {
     if (problem_.predicts_residuals) {
       z.bottomRows(z.rows() - solver.gains.cols()).setZero();
     }
+    const FitWriter writer(problem_, fits_, targets);
     if (decomposer_.is_dual && !job.tests.empty()) {
-      write_predictions<Value>(targets, {problem_, targets}, problem_.folds.rows_of(job.tests[0]),
+      writer.write_predictions(problem_.folds.rows_of(job.tests[0]),
                                product_of<Value>(solver.outputs[0], false, z));
     } else {
-      apply(job, targets,
-            product_of<Value>(decomposer_.is_dual ? solver.back : solver.rotation, false, z));
+      writer.apply(job.tests, product_of<Value>(decomposer_.is_dual ? solver.back : solver.rotation,
+                                                false, z));
     }
-  }
-
-  /// Predicts the job's test rows, or if it has none, keeps the weights.
-  template <class Value>
-  void apply(const Job& job, const Indices& targets, const MatrixOf<Value>& weights) {
-    const TargetUnits units(problem_, targets);
-    if (job.tests.empty()) {
-      write_weights(targets, units, weights);
-      return;
-    }
-    apply_design<Value>(problem_.design, problem_.nuisance, problem_.folds.rows_of(job.tests[0]),
-                        weights, [&](Rows rows, const MatrixOf<Value>& values) {
-                          write_predictions(targets, units, rows, values);
-                        });
-  }
-
-  template <class Value>
-  void write_predictions(const Indices& targets, const TargetUnits& units, Rows rows,
-                         const MatrixOf<Value>& values) {
-    for (Index i = 0; i < values.rows(); ++i) {
-      write_row(fits_.predictions, n_targets_, rows[i], targets,
-                [&](Index j) { return values(i, j) * units.scales(j) + units.levels(j); });
-    }
-  }
-
-  template <class Value>
-  void write_weights(const Indices& targets, const TargetUnits& units,
-                     const MatrixOf<Value>& weights) {
-    const LaggedDesign& design = problem_.design;
-    const auto row_of = [&](Index i) {
-      return weights.row(i).template cast<double>().array() * units.scales;
-    };
-    RowArray intercepts = units.levels + row_of(design.n_columns());
-    RowArray row;
-    for (Index column = 0; column < design.n_columns(); ++column) {
-      const Index feature = column % design.n_features();
-      row = row_of(column) * design.scales(feature);
-      intercepts -= row * design.shifts(feature);
-      write_row(fits_.weights, n_targets_, column, targets, row);
-    }
-    write_row(fits_.intercepts.data(), n_targets_, 0, targets, intercepts);
   }
 
   struct Search {

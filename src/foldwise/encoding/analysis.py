@@ -141,7 +141,7 @@ def encode(
     weights = np.empty((keep_weights * n_lags * sum(widths), values.shape[1]), values.dtype)
     each_weights = np.split(weights, n_lags * np.cumsum(widths)[:-1]) if keep_weights else []
     residuals = np.empty(values.shape, values.dtype) if data.confounds.shape[1] else None
-    with progress_bar(progress) as update, single_threaded_blas:
+    with progress_bar(progress, "Encoding") as update, single_threaded_blas:
         core = _core.encode(
             [f'"{name}"' for name in spaces],
             [space.values for space in spaces.values()],

@@ -74,7 +74,7 @@ def rdm(
             f"{size / 1e9:.3g} GB. Use fewer conditions, a cropped image or an atlas."
         )
     values = np.full(shape, np.nan, data.values.dtype)
-    with progress_bar(progress) as update, single_threaded_blas:
+    with progress_bar(progress, "Measuring") as update, single_threaded_blas:
         threads = count_threads(n_jobs)
         _core.rdm(data.values, study.core, options, values, threads, data.layout.describe, update)
     places = cells.label(np.zeros(cells.n_features, np.float32))
