@@ -92,7 +92,9 @@ def test_an_unmodified_classifier_decodes_as_its_base(base, n_classes):
     options = {"classes": [2, 0, 1][:n_classes], "n_permutations": 0, "standardize": False}
     y = np.where(y == 3, 0, y)
     ours = fw.decode(X, y, model=fw.PostHoc(base, pattern=lambda p: p), **options)
-    assert_close(ours.predictions, fw.decode(X, y, model=base, **options).predictions)
+    own = fw.decode(X, y, model=base, **options)
+    assert list(ours.predictions.to_numpy()) == list(own.predictions.to_numpy())
+    assert_close(ours.decision_values, own.decision_values, 1e-7)
 
 
 @pytest.mark.parametrize("base", [fw.Ridge(), fw.Ridge(4), Lasso(0.05)])
@@ -307,6 +309,7 @@ def test_a_study_gives_each_participant_the_template_of_the_others_alone():
         ({"covariance": np.eye(5)}, {}, "for 5 features, but X has 24"),
         ({"covariance": np.tri(24)}, {}, "symmetric"),
         ({"pattern": fw.TimeWindow(400, 100)}, {}, "same unit"),
+        ({"pattern": fw.TimeWindow(2.5, 0.01)}, {}, "covers none"),
         ({"pattern": fw.TimeWindow(2, 0)}, {}, "width must be positive"),
         ({"pattern": fw.GrandAverage()}, {}, "decode_study"),
         ({"pattern": fw.GrandAverage([np.ones((4, 5))])}, {}, r"shape \(4, 5\)"),

@@ -122,6 +122,11 @@ void check_window(const PatternModifier& window, const Vector& times) {
     throw InputError("The time window is centred on ", center.low, ", but the times run from ",
                      times.minCoeff(), " to ", times.maxCoeff(), ". Give it in the same unit.");
   }
+  const double width = window.parameters[1].high;
+  if (!center.is_free() && (times.array() - center.low).abs().minCoeff() > 5 * width) {
+    throw InputError("A window of width ", width, " around ", center.low,
+                     " covers none of the times. Make it wider.");
+  }
 }
 
 bool is_custom(const PatternModifier& modifier) { return modifier.kind == PatternKind::custom; }

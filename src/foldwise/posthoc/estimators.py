@@ -103,7 +103,9 @@ class Modified(BaseEstimator):
         def brief(value: Any) -> str:
             if isinstance(value, list) and len(pattern_steps(value)) == len(value) < 10:
                 return f"[{', '.join(map(brief, value))}]"
-            if isinstance(value, str | Real | Modifier | BaseEstimator):
+            if isinstance(value, Modifier):
+                return value._brief()
+            if isinstance(value, str | Real | BaseEstimator):
                 return " ".join(repr(value).split())
             return str(getattr(value, "__name__", "..."))
 

@@ -28,6 +28,10 @@ class Modifier(BaseEstimator):
     def _parameters(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._tunable}
 
+    def _brief(self) -> str:
+        """For a result's summary: without the values of arrays or the addresses of functions."""
+        return " ".join(repr(self).split())
+
 
 class CovarianceModifier(Modifier):
     _core_name: ClassVar[str]
@@ -151,7 +155,7 @@ class GrandAverage(PatternModifier):
         patterns = np.concatenate(rows).reshape(-1, n_outputs, layout.n_features)
         return np.asarray(_core.grand_average(list(patterns)))
 
-    def __repr__(self, N_CHAR_MAX: int = 0) -> str:
+    def _brief(self) -> str:
         shown = ["..."] * (self.others is not None)
         shown += [f"weight={self.weight!r}"] * (self.weight is not None)
         return f"GrandAverage({', '.join(shown)})"
@@ -216,5 +220,5 @@ class Function(Modifier):
                 raise InputError(f'Give the range of "{name}", as in {{"{name}": (0, 1)}}.')
         return parameters
 
-    def __repr__(self, N_CHAR_MAX: int = 0) -> str:
+    def _brief(self) -> str:
         return f"Function({getattr(self.function, '__name__', '...')}, {self.parameters})"
