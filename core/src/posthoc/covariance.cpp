@@ -8,6 +8,7 @@ namespace foldwise {
 namespace {
 
 constexpr Index kLargestSquare = 16384;
+constexpr Index kBandWidth = 400;
 /// Eigenvalues below this share of their mean are rounding error.
 constexpr double kNegligible = 1e-12;
 
@@ -32,6 +33,54 @@ Spectrum whole_spectrum(Matrix lower) {
 
 Eigen::Map<const Matrix> epoch(const MatrixView& rows, Index row, Index n_times) {
   return {rows.row(row).data(), rows.cols() / n_times, n_times};
+}
+
+/// Calls visit(first, count, band) for bands of epochs side by side, as channels × (count · times).
+/// One product then serves them all.
+template <class Visit>
+void for_each_band(const MatrixView& rows, Index n_times, const Visit& visit) {
+  const Index length = std::min(divide_up(kBandWidth, n_times), rows.rows());
+  Matrix band(rows.cols() / n_times, length * n_times);
+  for (Index first = 0; first < rows.rows(); first += length) {
+    const Index count = std::min(length, rows.rows() - first);
+    for (Index i = 0; i < count; ++i) {
+      band.middleCols(i * n_times, n_times) = epoch(rows, first + i, n_times);
+    }
+    visit(first, count, MatrixView(band.leftCols(count * n_times)));
+  }
+}
+
+/// Writes channels·epoch·times for each row to `out`, which may be the rows themselves.
+void turn(const MatrixView& rows, const Matrix& channels, const Matrix& times, Matrix& out) {
+  const Index n_times = rows.cols() / channels.rows();
+  for_each_band(rows, n_times, [&](Index first, Index count, MatrixView band) {
+    const Matrix mixed = product(channels, band);
+    for (Index i = 0; i < count; ++i) {
+      Eigen::Map<Matrix> own(out.row(first + i).data(), channels.rows(), n_times);
+      if (times.size() > 0) {
+        own = product(mixed.middleCols(i * n_times, n_times), times);
+      } else {
+        own = mixed.middleCols(i * n_times, n_times);
+      }
+    }
+  });
+}
+
+/// X·diag(roots)²·Xᵀ, in blocks of features that stay in the cache.
+Matrix weighted_gram(const MatrixView& rows, const RowVector& roots) {
+  constexpr Index kBlock = 256;
+  Matrix gram = Matrix::Zero(rows.rows(), rows.rows());
+  Matrix block(rows.rows(), std::min(kBlock, rows.cols()));
+  for (Index first = 0; first < rows.cols(); first += kBlock) {
+    const Index width = std::min(kBlock, rows.cols() - first);
+    for (Index i = 0; i < rows.rows(); ++i) {
+      block.row(i).head(width) =
+          rows.row(i).segment(first, width).cwiseProduct(roots.segment(first, width));
+    }
+    add_gram(gram, block.leftCols(width));
+  }
+  mirror_lower(gram);
+  return gram;
 }
 
 Vector toward_one(const Vector& values, double shrinkage) {
@@ -65,41 +114,35 @@ Covariance::Covariance(const CovarianceModifier& modifier, MatrixView rows, Inde
   check_square("times", separable ? n_times : 0);
   Matrix channels = Matrix::Zero(n_channels, n_channels);
   Matrix times = separable ? Matrix::Zero(n_times, n_times) : Matrix();
-  for (Index row = 0; row < rows.rows(); ++row) {
-    add_gram(channels, epoch(rows, row, n_times));
-    if (separable) {
-      add_scatter(times, epoch(rows, row, n_times));
-    }
+  for_each_band(rows, n_times, [&](Index, Index, MatrixView band) { add_gram(channels, band); });
+  for (Index row = 0; separable && row < rows.rows(); ++row) {
+    add_scatter(times, epoch(rows, row, n_times));
   }
   mean_variance_ = channels.trace() / real(rows.cols());
   spatial_ = whole_spectrum(std::move(channels));
   if (separable) {
     temporal_ = whole_spectrum(std::move(times));
   }
-  rotated_ = rotate(rows);
+  rotated_.resize(rows.rows(), rows.cols());
+  turn(rows, spatial_.vectors.transpose(), temporal_.vectors, rotated_);
 }
 
 const Matrix& Covariance::rotated_scatter() const {
   return scatter_.get([&] { return scatter(rotated_rows()); });
 }
 
-Matrix Covariance::turned(Matrix vectors, const Matrix& channels, const Matrix& times) const {
-  for (Index row = 0; row < vectors.rows() && channels.size() > 0; ++row) {
-    Eigen::Map<Matrix> own(vectors.row(row).data(), channels.rows(), n_times_);
-    own = product(channels, own);
-    if (times.size() > 0) {
-      own = product(own, times);
-    }
+Matrix Covariance::rotate(Matrix vectors) const {
+  if (rotated_.size() > 0) {
+    turn(vectors, spatial_.vectors.transpose(), temporal_.vectors, vectors);
   }
   return vectors;
 }
 
-Matrix Covariance::rotate(Matrix vectors) const {
-  return turned(std::move(vectors), spatial_.vectors.transpose(), temporal_.vectors);
-}
-
 Matrix Covariance::unrotate(Matrix vectors) const {
-  return turned(std::move(vectors), spatial_.vectors, temporal_.vectors.transpose());
+  if (rotated_.size() > 0) {
+    turn(vectors, spatial_.vectors, temporal_.vectors.transpose(), vectors);
+  }
+  return vectors;
 }
 
 ShrunkForm Covariance::built_in_form(const Vector& setting) const {
@@ -183,8 +226,7 @@ Precision::Precision(const Covariance& covariance, const Vector& setting)
     invert_empirical();
   } else if (form_.share > 0) {
     if (covariance.is_wide()) {
-      whitened_ = covariance.rotated_rows() * roots_.asDiagonal();
-      gram_ = gram_of(whitened_);
+      gram_ = weighted_gram(covariance.rotated_rows(), roots_);
       factor_.emplace(gram_, form_.share, 1);
     } else {
       factor_.emplace(
@@ -241,11 +283,15 @@ Matrix Precision::solve_rotated(Matrix vectors) const {
       return 2 * rows.rows() > rows.cols() ? product(rows, inner_inverse())
                                            : factor_->solve(rows.transpose()).transpose();
     };
-    if (whitened_.size() == 0) {
+    if (gram_.size() == 0) {
       vectors = divided(vectors);
     } else {
-      const Matrix duals = divided(row_products(whitened_, vectors).transpose());
-      vectors -= form_.share * cross_product(duals.transpose(), whitened_);
+      const MatrixView rows = covariance_.rotated_rows();
+      scale_columns(vectors, roots_);
+      const Matrix duals = divided(row_products(rows, vectors).transpose());
+      vectors -=
+          cross_product(duals.transpose(), rows) * (form_.share * roots_.cwiseAbs2()).asDiagonal();
+      return vectors;
     }
   }
   scale_columns(vectors, roots_);
@@ -253,11 +299,11 @@ Matrix Precision::solve_rotated(Matrix vectors) const {
 }
 
 Matrix Precision::solve_rows() const {
-  if (whitened_.size() == 0) {
+  if (gram_.size() == 0) {
     return solve_rotated(covariance_.rotated_rows());
   }
-  Matrix solved = product(inner_inverse(), whitened_);
-  scale_columns(solved, roots_);
+  Matrix solved = product(inner_inverse(), covariance_.rotated_rows());
+  scale_columns(solved, roots_.cwiseAbs2());
   return solved;
 }
 

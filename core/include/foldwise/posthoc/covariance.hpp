@@ -46,7 +46,6 @@ class Covariance {
 
  private:
   [[nodiscard]] ShrunkForm built_in_form(const Vector& setting) const;
-  [[nodiscard]] Matrix turned(Matrix vectors, const Matrix& channels, const Matrix& times) const;
 
   const CovarianceModifier& modifier_;
   MatrixView rows_;
@@ -89,7 +88,6 @@ class Precision {
   bool is_empirical_ = false;
   ShrunkForm form_;
   RowVector roots_;  ///< diagonal^(−1/2)
-  Matrix whitened_;
   Matrix gram_;
   std::optional<Cholesky> factor_;
   Lazy<Matrix> inverse_;
