@@ -55,7 +55,7 @@ class LeastSquares {
  public:
   LeastSquares(const Workbench& bench, double penalty) : space_(&bench.space()), penalty_(penalty) {
     if (!bench.covariance().is_wide()) {
-      system_.emplace(*space_, 1, penalty);
+      system_ = std::make_unique<RidgeSystem>(*space_, 1, penalty);
       return;
     }
     // Without a penalty only the span of the features counts, so the covariance's products serve.
@@ -68,7 +68,7 @@ class LeastSquares {
     }
     shift_ = std::max({penalty, 1e-12 * gram.trace(), std::numeric_limits<double>::min()});
     space_ = &dual_.emplace(RowSpace::Form::dual, std::move(gram), space_->n_train());
-    system_.emplace(*space_, 1, shift_);
+    system_ = std::make_unique<RidgeSystem>(*space_, 1, shift_);
   }
 
   [[nodiscard]] const RowSpace& space() const { return *space_; }
@@ -87,7 +87,7 @@ class LeastSquares {
   double penalty_;
   double shift_ = 0;
   std::optional<RowSpace> dual_;
-  std::optional<RidgeSystem> system_;
+  std::unique_ptr<RidgeSystem> system_;
 };
 
 /// The fit in the input's units. Its patterns are those of the new weights, as for any model.
