@@ -53,9 +53,16 @@ RowVector class_intercepts(const Targets& targets, const Matrix& outputs) {
 /// Ridge regression of a bench's training rows, of which only the fitted values are wanted.
 class LeastSquares {
  public:
-  LeastSquares(const Workbench& bench, double penalty) : space_(&bench.space()), penalty_(penalty) {
+  LeastSquares(const Workbench& bench, double penalty)
+      : covariance_(bench.covariance()), space_(&bench.space()), penalty_(penalty) {
     if (!bench.covariance().is_wide()) {
-      system_ = std::make_unique<RidgeSystem>(*space_, 1, penalty);
+      // Rotating the features changes no fitted value, so the covariance's scatter serves.
+      const Matrix& moments = covariance_.rotated_scatter();
+      if (Cholesky(moments, 1, penalty - 1e-10 * moments.trace()).succeeded()) {
+        factor_ = std::make_unique<Cholesky>(moments, 1, penalty);
+      } else {
+        system_ = std::make_unique<RidgeSystem>(*space_, 1, penalty);
+      }
       return;
     }
     // Without a penalty only the span of the features counts, so the covariance's products serve.
@@ -74,6 +81,10 @@ class LeastSquares {
   [[nodiscard]] const RowSpace& space() const { return *space_; }
 
   [[nodiscard]] Matrix fitted(const Matrix& targets) const {
+    if (factor_) {
+      const MatrixView rows = covariance_.rotated_rows();
+      return product(rows, factor_->solve(cross_product(rows, targets)));
+    }
     if (!dual_) {
       return product(space_->train(), system_->solve(space_->pull(targets)));
     }
@@ -83,11 +94,13 @@ class LeastSquares {
   }
 
  private:
+  const Covariance& covariance_;
   const RowSpace* space_;
   double penalty_;
   double shift_ = 0;
   std::optional<RowSpace> dual_;
   std::unique_ptr<RidgeSystem> system_;
+  std::unique_ptr<Cholesky> factor_;
 };
 
 /// The fit in the input's units. Its patterns are those of the new weights, as for any model.
