@@ -1,4 +1,4 @@
-"""Times post-hoc models beside scikit-learn's plain Ridge and a dense NumPy version, in one run.
+"""Times post-hoc models beside scikit-learn's plain Ridge and a NumPy version, in one run.
 
 python benchmarks/posthoc.py [WORD ...]    # only the rows whose name has one of the words
 
