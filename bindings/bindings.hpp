@@ -46,6 +46,7 @@ void bind_information(nb::module_& module);
 void bind_compare(nb::module_& module);
 void bind_group(nb::module_& module);
 void bind_decode(nb::module_& module);
+void bind_audit(nb::module_& module);
 void bind_decode_map(nb::module_& module);
 void bind_encode(nb::module_& module);
 

@@ -20,10 +20,12 @@ void bind_study(nb::module_& module) {
       .def_ro("names", &Division::names);
   nb::class_<Confounds>(module, "Confounds")
       .def(nb::init<Matrix, std::vector<ConfoundKind>, std::vector<std::string>>())
+      .def_ro("values", &Confounds::values)
       .def_ro("kinds", &Confounds::kinds)
       .def_ro("names", &Confounds::names);
   nb::class_<Study>(module, "Study")
       .def(nb::init<>())
+      .def(nb::init<Study>())
       .def_rw("task", &Study::task)
       .def_rw("targets", &Study::targets)
       .def_rw("class_names", &Study::class_names)

@@ -13,6 +13,7 @@ NB_MODULE(_core, module) {
   bind_compare(module);
   bind_group(module);
   bind_decode(module);
+  bind_audit(module);
   bind_decode_map(module);
   bind_encode(module);
 }

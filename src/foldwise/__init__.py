@@ -5,6 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from foldwise import info, io, simulate, stimulus
+    from foldwise.auditing.analysis import audit
+    from foldwise.auditing.isolating import ConfoundIsolating
+    from foldwise.auditing.noise import Simulation, simulate_null
+    from foldwise.auditing.outputs import PredictionChecks, check_predictions
+    from foldwise.auditing.result import AuditResult
     from foldwise.comparison.analysis import compare
     from foldwise.comparison.explanation import ExplanationResult, explain_decoding
     from foldwise.comparison.result import ComparisonResult
@@ -47,10 +52,12 @@ __all__ = [
     "SVM",
     "TFCE",
     "Atlas",
+    "AuditResult",
     "Beamformer",
     "ChannelWeights",
     "Cluster",
     "ComparisonResult",
+    "ConfoundIsolating",
     "ConfoundRegressor",
     "Data",
     "DecodingResult",
@@ -69,12 +76,16 @@ __all__ = [
     "NaiveBayes",
     "Neighborhoods",
     "PostHoc",
+    "PredictionChecks",
     "Ridge",
     "Searchlight",
     "Separable",
     "Shrinkage",
+    "Simulation",
     "TimeWindow",
     "Windows",
+    "audit",
+    "check_predictions",
     "compare",
     "decode",
     "decode_study",
@@ -87,6 +98,7 @@ __all__ = [
     "load",
     "rdm",
     "simulate",
+    "simulate_null",
     "stimulus",
 ]
 
@@ -95,6 +107,11 @@ _MODULES = {
     "comparison.analysis": ["compare"],
     "comparison.explanation": ["ExplanationResult", "explain_decoding"],
     "comparison.result": ["ComparisonResult"],
+    "auditing.analysis": ["audit"],
+    "auditing.isolating": ["ConfoundIsolating"],
+    "auditing.noise": ["Simulation", "simulate_null"],
+    "auditing.outputs": ["PredictionChecks", "check_predictions"],
+    "auditing.result": ["AuditResult"],
     "confounds": ["ConfoundRegressor"],
     "corrections": ["TFCE", "Cluster"],
     "cross_decoding": ["Data"],

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from types import SimpleNamespace
 from typing import Any
 
 from foldwise import _core
@@ -76,7 +77,7 @@ def decode(
         The classes to keep. Of two, the second is the positive one.
     model : "lda", "ridge", "logistic", "svm", "naive-bayes", PostHoc or a scikit-learn estimator
         By default LDA for classes, and ridge with a tuned penalty for numbers.
-    cv : int, "loo", "leave-one-per-class", splitter, or list of (train, test)
+    cv : int, "loo", "leave-one-per-class", "confound-isolating", splitter or list of (train, test)
         By default stratified 5-fold, whole groups if there are any, and contiguous spans if
         neighbouring rows are alike.
     n_repeats : int
@@ -125,66 +126,81 @@ def decode(
     -------
     DecodingResult, or with `over` a MapResult
     """
-    if correction is not None and over is None:
+    given = SimpleNamespace(**locals())
+    request = read_request(given)
+    if over is None:
+        return label_result(run_request(_core.decode, request, given), request)
+    cover = read_over(over, request.data.layout)
+    corrected = read_correction(_with_errors_positive(correction, request.metric_names))
+    options = map_options(cover, corrected, request.keep_null)
+    return label_map(
+        run_request(_core.decode_map, request, given, options), request, cover, corrected
+    )
+
+
+def read_request(given: SimpleNamespace) -> Request:
+    """Read the data and the options, from all of `decode`'s arguments."""
+    if given.correction is not None and given.over is None:
         raise InputError(
             "correction= is for the many cells of a map, and this is a single score. "
             'Leave it out, or ask for a map, as with over="time".'
         )
+    n_permutations = given.n_permutations
     if n_permutations is not None:
         n_permutations = whole_number("n_permutations", n_permutations)
-    if correction is not None and not n_permutations:
+    if given.correction is not None and not n_permutations:
         raise InputError("correction= needs a null to correct with. Add n_permutations=1000.")
     data = load_dataset(
-        X,
-        y,
-        confounds=confounds,
-        groups=groups,
-        blocks=blocks,
-        table=table,
-        mask=mask,
-        exclude=exclude,
-        reserve=condition_columns(train, test),
+        given.X,
+        given.y,
+        confounds=given.confounds,
+        groups=given.groups,
+        blocks=given.blocks,
+        table=given.table,
+        mask=given.mask,
+        exclude=given.exclude,
+        reserve=condition_columns(given.train, given.test),
     )
-    data, uses = assign_uses(data, train, test, mask=mask, exclude=exclude)
-    study = code_study(data, task_of(model), classes, categorical, uses)
-    metrics = read_metrics(metric)
+    data, uses = assign_uses(data, given.train, given.test, mask=given.mask, exclude=given.exclude)
+    study = code_study(data, task_of(given.model), given.classes, given.categorical, uses)
+    metrics = read_metrics(given.metric)
 
     options = _core.DecodeOptions()
-    options.seed = read_seed(random_state)
-    chosen = choose_model(model, study.core.task, study.classes, options.seed, data)
-    options.folds = read_folds(cv, n_repeats, data, study.core)
+    options.seed = read_seed(given.random_state)
+    chosen = choose_model(given.model, study.core.task, study.classes, options.seed, data)
+    options.folds = read_folds(given.cv, given.n_repeats, data, study.core)
     options.metrics = list(metrics.values())
-    options.clean = choose("clean", clean, CLEANING)
-    options.independent_rows = blocks is False
-    if n_permutations is not None or not chosen.built_in or chosen.searched or over is not None:
+    options.clean = choose("clean", given.clean, CLEANING)
+    options.independent_rows = given.blocks is False
+    if (
+        n_permutations is not None
+        or not chosen.built_in
+        or chosen.searched
+        or given.over is not None
+    ):
         options.n_permutations = n_permutations or 0
     steps = options.preprocessing
-    steps.confound_model = choose("confound_model", confound_model, CONFOUND_MODELS)
-    steps.regress_target = bool(regress_target)
-    steps.standardize = bool(standardize)
-    steps.select = _read_selection(select)
+    steps.confound_model = choose("confound_model", given.confound_model, CONFOUND_MODELS)
+    steps.regress_target = bool(given.regress_target)
+    steps.standardize = bool(given.standardize)
+    steps.select = _read_selection(given.select)
     steps.pseudo_trials = (
-        1 if pseudo_trials is None else whole_number("pseudo_trials", pseudo_trials)
+        1 if given.pseudo_trials is None else whole_number("pseudo_trials", given.pseudo_trials)
     )
 
-    several = metric is not None and not isinstance(metric, str)
-    keep_null = over is None if keep_null is None else bool(keep_null)
-    request = Request(data, study, chosen, options, list(metrics), several, keep_null)
+    several = given.metric is not None and not isinstance(given.metric, str)
+    keep_null = given.over is None if given.keep_null is None else bool(given.keep_null)
+    return Request(data, study, chosen, options, list(metrics), several, keep_null)
 
-    def run(function: Any, *more_options: Any) -> Any:
-        inputs = (data.values, study.core, chosen.core, options, *more_options)
-        with (
-            progress_bar(progress) as update,
-            single_threaded_blas if chosen.built_in else nullcontext(),
-        ):
-            return function(*inputs, count_threads(n_jobs), data.layout.describe, update)
 
-    if over is None:
-        return label_result(run(_core.decode), request)
-    cover = read_over(over, data.layout)
-    corrected = read_correction(_with_errors_positive(correction, list(metrics)))
-    core = run(_core.decode_map, map_options(cover, corrected, keep_null))
-    return label_map(core, request, cover, corrected)
+def run_request(function: Any, request: Request, given: SimpleNamespace, *more_options: Any) -> Any:
+    data, model = request.data, request.model
+    inputs = (data.values, request.study.core, model.core, request.options, *more_options)
+    with (
+        progress_bar(given.progress) as update,
+        single_threaded_blas if model.built_in else nullcontext(),
+    ):
+        return function(*inputs, count_threads(given.n_jobs), data.layout.describe, update)
 
 
 def _with_errors_positive(correction: Any, metrics: list[str]) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+import foldwise
 from foldwise import _core
 from foldwise.arguments import as_list, choose, whole_number
 from foldwise.dataset import Dataset
@@ -47,22 +48,31 @@ def read_seed(random_state: int | None) -> int:
     return int(seed)
 
 
-def read_folds(cv: Any, n_repeats: int, data: Dataset, study: Any) -> Any:
+def read_named_folds(cv: Any, others: str) -> Any:
+    """Read a count or a name. `others` lists what else the caller takes."""
     folds = _core.FoldOptions()
-    folds.n_repeats = whole_number("n_repeats", n_repeats)
     if isinstance(cv, Integral):
         if whole_number("cv", cv) < 2:
             raise InputError(f"cv must be at least 2, not {cv}.")
         folds.n_folds = int(cv)
-    elif not isinstance(cv, str) and (hasattr(cv, "split") or np.iterable(cv)):
+    elif cv is not None:
+        folds.request = choose("cv", cv, _FOLD_REQUESTS, others)
+    return folds
+
+
+def read_folds(cv: Any, n_repeats: int, data: Dataset, study: Any) -> Any:
+    if isinstance(cv, str) and cv == "confound-isolating":
+        cv = foldwise.ConfoundIsolating()
+    is_own = not isinstance(cv, str) and (hasattr(cv, "split") or np.iterable(cv))
+    others = "'confound-isolating', a count, a splitter, or a list of (train, test) indices"
+    folds = read_named_folds(None if is_own else cv, others)
+    folds.n_repeats = whole_number("n_repeats", n_repeats)
+    if is_own:
         if n_repeats != 1:
             raise InputError("n_repeats repeats the built-in folds. With your own, repeat them.")
         folds.request = _core.FoldRequest.custom
         pairs = _run_splitter(cv, data, study) if hasattr(cv, "split") else cv
         folds.custom = [_split(pair, len(data.index)) for pair in pairs]
-    elif cv is not None:
-        others = "a count, a splitter, or a list of (train, test) indices"
-        folds.request = choose("cv", cv, _FOLD_REQUESTS, others)
     return folds
 
 
@@ -70,6 +80,8 @@ def _run_splitter(splitter: Any, data: Dataset, study: Any) -> list[tuple[Any, A
     """Split the rows that are used, so that those left out cannot upset a stratification."""
     if hasattr(splitter, "test_fold"):  # PredefinedSplit has an entry for every row
         return list(splitter.split())
+    if hasattr(splitter, "split_study"):
+        return list(splitter.split_study(data, study))
     rows = study.complete_rows()
     targets = study.targets[rows]
     groups = None if data.groups is None else np.asarray(data.groups.iloc[rows].tolist())

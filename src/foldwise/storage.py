@@ -17,6 +17,8 @@ FORMAT_VERSION = 1
 # The public class of each kind of result. It has that `kind`, and is made from its `arrays`,
 # `findings` and `settings`.
 _CLASSES = {
+    "audit": "AuditResult",
+    "simulation": "Simulation",
     "decoding": "DecodingResult",
     "map": "MapResult",
     "group": "GroupResult",

@@ -1,8 +1,7 @@
 #include "foldwise/analysis/decode.hpp"
 
-#include "foldwise/inference/p_values.hpp"
+#include "foldwise/crossval/held_out.hpp"
 #include "foldwise/scoring/classes.hpp"
-#include "held_out.hpp"
 
 namespace foldwise {
 namespace {
@@ -14,11 +13,10 @@ MetricResult summarize_metric(Metric metric, const Vector& all_scores, const Vec
   result.metric = metric;
   result.score = all_scores(0);
   result.null = all_scores.tail(all_scores.size() - 1);
-  const auto defined = result.null.array().isFinite();
-  result.null_mean = defined.select(result.null.array(), 0).sum() / real(defined.count());
-  const double sign = direction_of(metric);
-  result.p_value = upper_tail(sign * result.score, sign * result.null);
-  result.p_worse = upper_tail(-sign * result.score, -sign * result.null);
+  const Scored scored{.metric = metric, .score = result.score, .null = result.null};
+  result.null_mean = scored.null_mean();
+  result.p_value = scored.p_value();
+  result.p_worse = scored.p_worse();
   const Chance chance = chance_of(metric, folds, n_classes);
   result.chance = chance.score;
   result.pooled = chance.pooled;
@@ -48,14 +46,6 @@ void gather_predictions(DecodeResult& result) {
   }
 }
 
-ChunkResult run_all_chunks(const Job& job) {
-  std::vector<ChunkResult> results;
-  for (const Chunk& chunk : cut_into_chunks(job.plan)) {
-    results.push_back(run_chunk(job, chunk));
-  }
-  return merge(job.plan, {0, job.plan.relabelings.count + 1}, std::move(results));
-}
-
 }  // namespace
 
 DecodeResult summarize(Planned planned, ChunkResult merged) {
@@ -79,7 +69,13 @@ DecodeResult summarize(Planned planned, ChunkResult merged) {
     }
     result.linear = std::move(*linear);
   }
+  check_scores(plan, first_scored(result), result.folds, result.planned.findings);
   return result;
+}
+
+Scored first_scored(const DecodeResult& result) {
+  const MetricResult& first = result.metrics[0];
+  return {first.metric, first.score, first.chance, first.null};
 }
 
 DecodeResult decode(const FeatureView& features, const Study& study, const Model& model,

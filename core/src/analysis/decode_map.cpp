@@ -1,8 +1,8 @@
 #include "foldwise/analysis/decode_map.hpp"
 
+#include "foldwise/crossval/held_out.hpp"
 #include "foldwise/linalg/stacks.hpp"
 #include "foldwise/scoring/classes.hpp"
-#include "held_out.hpp"
 
 namespace foldwise {
 namespace {

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "checks.hpp"
+#include "foldwise/audit/quick_checks.hpp"
 #include "foldwise/design/serial.hpp"
 #include "foldwise/preprocess/fold_features.hpp"
 #include "foldwise/solvers/basis.hpp"
@@ -145,6 +146,17 @@ Relabelings unconditional(Relabelings scheme) {
   return scheme;
 }
 
+/// Whether a relabelling swaps two classes throughout, and so scores as the observed labels do.
+bool has_mirror_image(const Plan& plan) {
+  const Study& study = plan.study;
+  return study.n_classes() == 2 &&
+         std::ranges::any_of(index_range(plan.relabelings.count + 1), [&](Index b) {
+           const Matrix labels =
+               relabeled_targets(study, {plan.relabelings.sources(b, study.n_rows())}).values;
+           return (labels.array() != study.targets.array()).all();
+         });
+}
+
 void choose_relabelings(Planned& planned, Index n_permutations) {
   Plan& plan = planned.plan;
   Relabelings& scheme = plan.relabelings;
@@ -162,11 +174,11 @@ void choose_relabelings(Planned& planned, Index n_permutations) {
     }
   }
   if (scheme.exhaustive && scheme.count < 39) {
-    planned.findings.push_back(
-        {"few-permutations",
-         sentence("The design allows only ", scheme.count + 1,
-                  " labellings, so p cannot fall below ", 1 / real(scheme.count + 1), "."),
-         "Collect more runs, groups or blocks."});
+    const double floor = (has_mirror_image(plan) ? 2 : 1) / real(scheme.count + 1);
+    planned.findings.push_back({"few-permutations",
+                                sentence("The design allows only ", scheme.count + 1,
+                                         " labellings, so p cannot fall below ", floor, "."),
+                                "Collect more runs, groups or blocks."});
   }
 }
 
@@ -213,6 +225,7 @@ Planned plan_decoding(const FeatureView& features, const Study& study, const Mod
   check_confounds(plan);
   check_fold_sizes(plan);
   std::ranges::move(fold_findings(plan), std::back_inserter(planned.findings));
+  check_design(plan, features, planned.findings);
   choose_relabelings(planned, options.n_permutations);
   return planned;
 }

@@ -121,4 +121,12 @@ ChunkResult merge(const Plan& plan, Range relabelings, std::vector<ChunkResult> 
   return merged;
 }
 
+ChunkResult run_all_chunks(const Job& job) {
+  std::vector<ChunkResult> results;
+  for (const Chunk& chunk : cut_into_chunks(job.plan)) {
+    results.push_back(run_chunk(job, chunk));
+  }
+  return merge(job.plan, {0, job.plan.relabelings.count + 1}, std::move(results));
+}
+
 }  // namespace foldwise

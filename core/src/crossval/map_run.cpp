@@ -75,8 +75,8 @@ class Patch {
   void run_squad(Index first, const std::function<void(Index, Index, const Matrix&)>& take) {
     const Plan& plan = job_.plan;
     const Index count = std::min(Squad::capacity(round_), places_.size() - first);
-    const double share =
-        real(count) / real(std::ssize(plan.neighborhoods)) / real(plan.relabelings.count + 1);
+    const double share = job_.share * real(count) / real(std::ssize(plan.neighborhoods)) /
+                         real(plan.relabelings.count + 1);
     Squad squad(job_, round_, std::span(plan.neighborhoods).subspan(places_.first + first, count));
     Index fold = 0;
     const std::function<void(Index, const Prediction&)> take_batch =
@@ -178,7 +178,7 @@ std::vector<Round> set_up_rounds(const Job& job, std::span<const Batch> batches)
   const bool carried = job.plan.relabelings.carries_folds;
   std::vector<Round> rounds(carried ? batches.size() : 1);
   parallel_for(std::ssize(rounds), [&](Index k) {
-    const bool with_whole = batches[k].relabelings.first == 0 &&
+    const bool with_whole = batches[k].relabelings.first == 0 && job.fits_whole &&
                             job.plan.mapping == Mapping::partition &&
                             job.model.traits().may_have_weights;
     rounds[k] = set_up_round(job, carried ? batches.subspan(k, 1) : batches, with_whole);

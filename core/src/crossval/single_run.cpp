@@ -73,7 +73,7 @@ class SingleRun {
 
   ChunkResult run() {
     std::vector<std::vector<Trial>> groups = group_by_split(job_, batches_);
-    if (!result_.folds.empty() && job_.model.traits().may_have_weights) {
+    if (!result_.folds.empty() && job_.fits_whole && job_.model.traits().may_have_weights) {
       groups.emplace_back();  // The fit to all rows shares the folds' passes over the features.
     }
     const Index length = wave_length(job_.plan);
@@ -141,8 +141,8 @@ class SingleRun {
             fold_scores(plan.metrics[k], tallies[k], plan.study.n_classes());
       }
     }
-    advance_progress(real(batch.relabelings.size()) / real(plan.relabelings.count + 1) /
-                     real(n_folds_));
+    advance_progress(job_.share * real(batch.relabelings.size()) /
+                     real(plan.relabelings.count + 1) / real(n_folds_));
   }
 
   /// Folds are added in their order, whichever thread finished first.

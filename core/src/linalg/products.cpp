@@ -103,7 +103,9 @@ void add_narrow_scatter(MatrixSpan result, const MatrixView& a, const Array& wei
   for (Index first = 0; first < a.rows(); first += kBand) {
     const Index count = std::min(kBand, a.rows() - first);
     for (Index i = 0; i < count; ++i) {
-      band.row(i).head(a.cols()) = (weights.size() > 0 ? weights(first + i) : 1) * a.row(first + i);
+      const double weight = weights.size() > 0 ? weights(first + i) : 1;
+      std::transform(a.row(first + i).data(), a.row(first + i).data() + a.cols(), &band(i, 0),
+                     [weight](double value) { return weight * value; });
     }
     foldwise::multiply({.left = transposed(shared(a.middleRows(first, count))),
                         .right = stack(std::as_const(band).topRows(count)),

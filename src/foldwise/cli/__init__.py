@@ -14,6 +14,7 @@ from foldwise.errors import InputError
 # Each is a module of this package with a function of the same name.
 _COMMANDS = (
     "compare",
+    "audit",
     "decode",
     "demo",
     "encode",

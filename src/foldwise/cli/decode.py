@@ -29,9 +29,14 @@ _MODELS = {
     "svm": ("SVM", {"C", "kernel"}),
     "naive-bayes": ("NaiveBayes", set()),
 }
-_NAMED_FOLDS = ("loo", "leave-one-per-class")
+_NAMED_FOLDS = ("loo", "leave-one-per-class", "confound-isolating")
 
 _Grid = Annotated[list[float] | None, SEVERAL, MODEL]
+
+
+def _run(data: Any, target: Any, options: dict[str, Any], out: Path, overwrite: bool) -> None:
+    kind = fw.MapResult if "over" in options else fw.DecodingResult
+    run_into(out, kind, lambda: fw.decode(data, target, **options), overwrite=overwrite)
 
 
 def decode(
@@ -87,6 +92,7 @@ def decode(
     random_state: Annotated[int | None, RUN] = None,
     n_jobs: Annotated[int | None, RUN] = None,
     overwrite: Annotated[bool, RUN] = False,
+    run: Annotated[Any, Parameter(parse=False)] = _run,
 ) -> None:
     """Predict a target from brain data, and test the score against its null.
 
@@ -186,7 +192,7 @@ def decode(
     keep_null
         Save every relabelling's map, which group prevalence needs.
     cv
-        A number of folds, loo or leave-one-per-class.
+        A number of folds, loo, leave-one-per-class or confound-isolating.
     n_repeats
         Repeat the cross-validation with other folds.
     metric
@@ -262,13 +268,7 @@ def decode(
     options["model"] = build_posthoc(
         options["model"], covariance, time_window, grand_average, normalizer
     )
-    chosen = given(**options)
-    run_into(
-        out,
-        fw.MapResult if over else fw.DecodingResult,
-        lambda: fw.decode(one_or_all(data), one_or_all(target), **chosen),
-        overwrite=overwrite,
-    )
+    run(one_or_all(data), one_or_all(target), given(**options), out, overwrite)
 
 
 def _folds(cv: str | None) -> int | str | None:

@@ -98,12 +98,17 @@ def find_identifiers(frame: pd.DataFrame, *, trust_first: bool = True) -> list[I
         if not (text or headed or (i == 0 and dtype.kind in "iu")):
             continue
         column = frame[name]
-        if not text and not holds_whole_numbers(column):
+        if not (holds_scalars(column) if text else holds_whole_numbers(column)):
             continue
         leads = trust_first and i == 0 and text and _mostly_distinct_words(column)
         if headed or leads or column.is_unique:
             found.append(Identifiers(pd.Index(column), name, certain=headed or leads))
     return found
+
+
+def holds_scalars(column: pd.Series) -> bool:
+    """Whether no cell holds a list or the like."""
+    return column.dtype != object or bool(column.map(pd.api.types.is_scalar).all())
 
 
 def _mostly_distinct_words(column: pd.Series) -> bool:

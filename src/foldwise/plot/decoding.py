@@ -5,6 +5,7 @@ import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from foldwise.decoding_result import DecodingResult
 from foldwise.plot.style import CHANCE, NULL, SCORE
@@ -36,8 +37,7 @@ def _first_metric(array: xr.DataArray) -> xr.DataArray:
     return array.isel(metric=0, missing_dims="ignore")
 
 
-def _draw_null(axes: Axes, null: xr.DataArray, own: dict[str, float], name: str) -> None:
-    values = null.to_numpy()[np.isfinite(null.to_numpy())]
+def score_bins(values: NDArray[np.float64]) -> list[float]:
     # Accuracies come in steps. Bins of a whole number of steps show no false gaps or spikes.
     levels = np.unique(values.round(12))
     bins = np.histogram_bin_edges(values, 30)
@@ -45,7 +45,12 @@ def _draw_null(axes: Axes, null: xr.DataArray, own: dict[str, float], name: str)
         step = float(np.median(np.diff(levels)))
         width = step * np.ceil((bins[1] - bins[0]) / step)
         bins = np.arange(levels[0] - step / 2, levels[-1] + width, width)
-    axes.hist(values, bins=bins.tolist(), color=NULL, label="Null")
+    return [float(edge) for edge in bins]
+
+
+def _draw_null(axes: Axes, null: xr.DataArray, own: dict[str, float], name: str) -> None:
+    values = null.to_numpy()[np.isfinite(null.to_numpy())]
+    axes.hist(values, bins=score_bins(values), color=NULL, label="Null")
     axes.axvline(own["chance"], color=CHANCE, linestyle=":", label="Chance")
     axes.axvline(own["score"], color=SCORE, linewidth=2, label="Score")
     title = f"Score {number(own['score'])}, p = {own['p_value']:.3g}"

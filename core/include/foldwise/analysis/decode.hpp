@@ -1,6 +1,7 @@
 #pragma once
 
 #include "foldwise/analysis/planning.hpp"
+#include "foldwise/audit/quick_checks.hpp"
 #include "foldwise/crossval/driver.hpp"
 #include "foldwise/models/models.hpp"
 #include "foldwise/runtime/parallel.hpp"
@@ -43,5 +44,7 @@ DecodeResult decode(const FeatureView& features, const Study& study, const Model
 
 /// The last step of `decode`, for a plan whose chunks were run elsewhere.
 DecodeResult summarize(Planned planned, ChunkResult merged);
+
+Scored first_scored(const DecodeResult& result);
 
 }  // namespace foldwise

@@ -49,4 +49,7 @@ ChunkResult run_chunk(const Job& job, const Chunk& chunk);
 /// in. Throws unless the chunks cover just that.
 ChunkResult merge(const Plan& plan, Range relabelings, std::vector<ChunkResult> results);
 
+/// All three steps, for a plan whose null fits in memory.
+ChunkResult run_all_chunks(const Job& job);
+
 }  // namespace foldwise

@@ -10,6 +10,8 @@ struct Job {
   const Plan& plan;
   const Features& features;
   const Model& model;
+  bool fits_whole = true;  ///< fit all rows too, for the weights
+  double share = 1;        ///< of the work that progress is reported for
 };
 
 /// All about one fold that is the same for every relabelling.

@@ -89,6 +89,43 @@ struct StripRegion {
   double constant, u, v, uu, uv, vv;  ///< the quadratic's coefficients
 };
 
+namespace interior {
+
+/// The state of the interior-point SVM has a column for each sample, and these rows. Columns that
+/// only fill the last pack start at 1, with `kIsRow` and their steps at 0.
+enum Row : unsigned char {
+  kAlpha,
+  kExcess,
+  kLoss,
+  kMargin,
+  kAlphaStep,
+  kExcessStep,
+  kLossStep,
+  kMarginStep,
+  kMu,
+  kInverseAlpha,
+  kInverseExcess,
+  kInverseLoss,
+  kInverseMu,
+  kTheta,
+  kPull,
+  kIsRow,
+  kRows
+};
+
+}  // namespace interior
+
+struct InteriorSums {
+  double gap;
+  double loss;  ///< times the costs
+};
+
+struct InteriorStep {
+  double steepest;   ///< the greatest share of its way to zero that any variable covers
+  double gap_slope;  ///< the gap is a parabola in the step's length
+  double gap_curvature;
+};
+
 struct Kernels {
   const char* instruction_set;
   std::ptrdiff_t n_lanes;
@@ -138,6 +175,16 @@ struct Kernels {
   /// Σ weight·φ(u)·∫ quadratic·φ(v) dv over the region, for a multiple of 8 nodes u.
   double (*integrate_strips)(const StripRegion& region, const double* nodes, const double* weights,
                              std::ptrdiff_t count);
+
+  /// Takes this much of the step, and finds the inverses and theta there.
+  InteriorSums (*interior_move)(Tile<double> state, double length);
+
+  /// Starts the step that takes alpha·excess and mu·loss to `aim`, allowing for `correction` times
+  /// the second-order term of the step before. Newton's right side is then Aᵀ·pull − (w, 0).
+  void (*interior_aim)(Tile<double> state, double aim, double correction);
+
+  /// Completes that step, once the margins' step is known.
+  InteriorStep (*interior_step)(Tile<double> state);
 
   void (*multiply_stacks)(const StackProduct& product);
 

@@ -3,6 +3,7 @@
 #include "exponential.hpp"
 #include "gather.hpp"
 #include "gram.hpp"
+#include "interior.hpp"
 #include "residuals.hpp"
 #include "scaling.hpp"
 #include "stacks.hpp"
@@ -30,6 +31,9 @@ extern const Kernels kKernels = {
     .svm_step = svm_step,
     .svm_partner = svm_partner,
     .integrate_strips = integrate_strips,
+    .interior_move = interior_move,
+    .interior_aim = interior_aim,
+    .interior_step = interior_step,
     .multiply_stacks = multiply_stacks,
     .add_packed_scatter = add_packed_scatter,
     .unpack_scatter = unpack_scatter,

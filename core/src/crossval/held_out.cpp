@@ -1,4 +1,4 @@
-#include "held_out.hpp"
+#include "foldwise/crossval/held_out.hpp"
 
 namespace foldwise {
 

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "foldwise/audit/case.hpp"
+
+/// Each detector adds its findings, or why it could not look. docs/audit.md gives their rules. The
+/// levels of their tests sum to about 0.025.
+namespace foldwise {
+
+/// Each row's position in its run and, for classes, the class of the row before it.
+Confounds order_columns(const Study& study);
+
+/// order-effect
+void check_order(const Case& audited, Verdict& verdict);
+
+/// nested-subclasses, confounded and precleaned-confounds, from the table's columns.
+void check_columns(const Case& audited, Verdict& verdict);
+
+/// precleaned-confounds, from the features alone.
+void check_spread(const Case& audited, Verdict& verdict);
+
+/// variance-difference
+void check_variances(const Case& audited, Verdict& verdict);
+
+/// mean-amplitude
+void check_amplitude(const Case& audited, Verdict& verdict);
+
+/// duplicate-samples that are not exact copies.
+void check_near_copies(const Case& audited, Verdict& verdict);
+
+/// Adds to a finding of temporal-leakage the score under the default folds.
+void measure_leakage(const Case& audited, Verdict& verdict);
+
+/// confound-leakage and nonlinear-confound
+void check_confound_removal(const Case& audited, Verdict& verdict);
+
+/// The target's columns, at unit length and uncorrelated.
+Matrix target_basis(const Study& study);
+
+/// The declared confounds' basis, extended by those columns.
+Matrix basis_with_target(const Study& study);
+
+/// The confounds= argument that adds a column to the declared ones.
+std::string with_confound(const Study& study, const std::string& name);
+
+}  // namespace foldwise

@@ -1,0 +1,257 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "foldwise/audit/controls.hpp"
+#include "foldwise/audit/detectors.hpp"
+#include "foldwise/linalg/products.hpp"
+#include "foldwise/runtime/parallel.hpp"
+#include "foldwise/solvers/basis.hpp"
+
+// The checks that need no table.
+namespace foldwise {
+namespace {
+
+constexpr double kLevel = 0.003;
+
+/// The mean score of features that were each shuffled on their own (Hamdan et al. 2023).
+double score_of_shuffled(const Case& audited, Index n_repeats) {
+  const Plan& plan = audited.plan();
+  const Matrix values = rows_as_read(audited.job);
+  Matrix shuffled = values;
+  double sum = 0;
+  for (Index repeat = 0; repeat < n_repeats; ++repeat) {
+    Random random(plan.seed, Stream::checks, 2 + repeat);
+    for (const Index column : plan.columns) {
+      checkpoint();
+      shuffled.col(column) = values(random.permutation(values.rows()), column);
+    }
+    sum += audited.run_on(shuffled, audited.given(plan.study.confounds), true).score;
+  }
+  return sum / real(n_repeats);
+}
+
+}  // namespace
+
+void check_spread(const Case& audited, Verdict& verdict) {
+  const Study& study = audited.study();
+  const Index n = study.n_rows();
+  const Matrix& factor = audited.sketch.factor;
+  const Matrix declared = basis_of(study.confounds, n, true);
+  const Association link(audited.plan(), target_basis(study), factor, declared);
+  const double spread =
+      link.observed() * real(n - declared.cols()) / residuals(declared, factor, n).squaredNorm();
+  bool found = link.is_low(kLevel);
+  std::string evidence =
+      sentence("The features' squared correlations with the target are ", rounded(spread),
+               " times what chance gives, which is less than noise allows.");
+  if (!found && audited.sketch.is_spectral) {
+    // With so many features, rows vary in every direction but the one that was removed.
+    const RowArray values = column_dots(factor, factor);
+    const double floor = 1e-3 * values.mean();
+    const Matrix seen = factor * (values + floor).rsqrt().matrix().asDiagonal();
+    found = Association(audited.plan(), target_basis(study), seen, declared).is_low(kLevel);
+    evidence = "The target lies partly in a direction among the rows in which no feature varies.";
+  }
+  if (found) {
+    add_once(verdict.findings,
+             {"precleaned-confounds",
+              evidence + " That is consistent with a confound that was regressed out of all rows "
+                         "before cross-validation, which drives scores below chance.",
+              "Go back to the uncleaned features, and name the confound in confounds=."});
+  }
+}
+
+void check_variances(const Case& audited, Verdict& verdict) {
+  const Study& study = audited.study();
+  const Index n = study.n_rows();
+  const Matrix given = basis_with_target(study);
+  const Array free = (1 - given.rowwise().squaredNorm().array()).max(1e-9);
+  const Array squares =
+      residuals(given, audited.sketch.factor, n).rowwise().squaredNorm().array() / free;
+  const Matrix sizes = (squares + 1e-3 * squares.mean()).log();
+  const Matrix constant = constant_basis(n, n);
+  const Matrix centered = residuals(constant, sizes, n);
+  if (!Association(audited.plan(), target_basis(study), centered, constant).is_high(kLevel)) {
+    return;
+  }
+  const Scored alone = audited.run_on(sizes, audited.given({}));
+  if (alone.height() >= 0.05) {
+    const bool linear = audited.job.model.traits().most_linear_classes >= 0;
+    verdict.findings.push_back(
+        {"variance-difference",
+         sentence(
+             "The samples' noise depends on the target: its size alone scores ",
+             rounded(alone.score), ", where chance is ", rounded(alone.chance), ". ",
+             linear ? "A linear model can use little of that, but a class's recall may be lopsided."
+                    : "This model can decode that without any difference in the means."),
+         sentence(linear ? ""
+                         : (study.task == Task::classification ? R"(Use model="lda". )"
+                                                               : R"(Use model="ridge". )"),
+                  "Average as many trials into each sample, or compare means with fw.rdm(X, y, "
+                  "groups=runs).")});
+  }
+}
+
+void check_amplitude(const Case& audited, Verdict& verdict) {
+  const Study& study = audited.study();
+  const Sketch& sketch = audited.sketch;
+  const Index n = study.n_rows();
+  if (sketch.correlations.size() < 5) {
+    verdict.unchecked.push_back({"mean-amplitude", "Fewer than five features make no pattern."});
+    return;
+  }
+  const Matrix declared = basis_of(study.confounds, n, true);
+  const Matrix targets = target_basis(study);
+  const Shuffler shuffler(audited.plan(), targets);
+  for (Index k = 0; k < sketch.amplitudes.cols(); ++k) {
+    const Matrix amplitude = sketch.amplitudes.col(k);
+    if (!Association(audited.plan(), targets, amplitude, declared).is_high(kLevel / 2)) {
+      continue;
+    }
+    const auto beside_it = [&](const Matrix& values) {
+      const Matrix left = residuals(declared, values, n);
+      return (cross_product(left, sketch.factor).squaredNorm() -
+              cross_product(left, amplitude).squaredNorm()) /
+             left.squaredNorm();
+    };
+    const double alone = audited.score_of(amplitude);
+    if (audited.scored.height(alone) < std::max(0.9 * audited.scored.height(), 0.05) ||
+        is_significant(beside_it(targets), 0.02, audited.plan().seed, [&](Random& random) {
+          return beside_it(take_rows(targets, shuffler.draw(random)));
+        })) {
+      continue;
+    }
+    verdict.findings.push_back(
+        {"mean-amplitude",
+         sentence(
+             k == 0 ? "A rise of all features alike" : "The gain on the features' mean pattern",
+             " alone scores ", rounded(alone), " against the model's ",
+             rounded(audited.scored.score),
+             ", and no difference shows beside it. That is consistent with a change in overall "
+             "amplitude, and not in a fine pattern."),
+         k == 0
+             ? "Report that score. To test for a pattern, decode X - X.mean(axis=1, keepdims=True)."
+             : "Report that score. To test for a pattern, set m = X.mean(axis=0) and decode "
+               "X - np.outer(X @ m, m) / (m @ m)."});
+    return;
+  }
+}
+
+void check_near_copies(const Case& audited, Verdict& verdict) {
+  constexpr Index kMostRows = 5000;
+  constexpr Index kFarther = 12;
+  const Plan& plan = audited.plan();
+  const Matrix& factor = audited.sketch.factor;
+  const Index n = factor.rows();
+  if (n > kMostRows || n <= kFarther || factor.cols() < 10) {
+    verdict.unchecked.push_back({"duplicate-samples",
+                                 "Only exact copies were sought. Near ones need from 13 to 5000 "
+                                 "samples, and 10 features."});
+    return;
+  }
+  // A copy is far nearer than the samples that are merely alike.
+  const RowVector norms = factor.rowwise().squaredNorm();
+  const Matrix products = row_products(factor, factor);
+  std::vector<Indices> copies(n);
+  for (Index row = 0; row < n; ++row) {
+    const RowVector distances = (norms - 2 * products.row(row)).array() + norms(row);
+    RowVector sorted = distances;
+    std::ranges::nth_element(sorted, sorted.begin() + kFarther);
+    for (Index other = 0; other < n; ++other) {
+      if (other != row && distances(other) < 0.04 * sorted(kFarther)) {
+        copies[row].push_back(other);
+      }
+    }
+  }
+  std::map<Index, Index> twins;
+  for (const Split& whole : plan.folds.splits) {
+    const Split split = restrict_to_uses(whole, plan.study);
+    const Indices roles = roles_of(split, n);
+    for (const Index row : split.test) {
+      for (const Index other : copies[row]) {
+        if (roles[other] == kTrain && plan.study.has_one_target({row, other})) {
+          twins.emplace(plan.rows[row], plan.rows[other]);
+        }
+      }
+    }
+  }
+  if (20 * std::ssize(twins) >= n && twins.size() >= 3) {
+    add_once(verdict.findings, duplicates_finding(std::ssize(twins), twins.begin()->first,
+                                                  twins.begin()->second, "a near copy"));
+  }
+}
+
+void measure_leakage(const Case& audited, Verdict& verdict) {
+  const auto found = std::ranges::find(verdict.findings, "temporal-leakage", &Finding::code);
+  if (found == verdict.findings.end()) {
+    return;
+  }
+  Plan plan = audited.given(audited.study().confounds);
+  try {
+    plan.folds = make_folds(plan.study, {}, plan.serial, plan.seed);
+    check_folds(plan.folds, plan.study);
+  } catch (const InputError& error) {
+    found->evidence += sentence(" The default folds fail too: ", error.what());
+    return;
+  }
+  found->evidence += sentence(" The default folds score ", rounded(audited.run(plan).score),
+                              " in place of ", rounded(audited.scored.score), ".");
+}
+
+void check_confound_removal(const Case& audited, Verdict& verdict) {
+  constexpr Index kRepeats = 4;
+  const Plan& plan = audited.plan();
+  const Scored& scored = audited.scored;
+  if (plan.study.confounds.empty()) {
+    for (const char* code : {"nonlinear-confound", "confound-leakage"}) {
+      verdict.unchecked.push_back({code, "No confound is regressed out."});
+    }
+    return;
+  }
+  const bool linear = audited.job.model.traits().most_linear_classes >= 0;
+  const char* linear_model =
+      plan.study.task == Task::classification ? R"(model="lda")" : R"(model="ridge")";
+  if (!linear && scored.height() > 0) {
+    const double shuffled = score_of_shuffled(audited, kRepeats);
+    const double noise = std::isnan(scored.null_spread())
+                             ? 0.7 / std::sqrt(real(plan.study.n_rows()))
+                             : scored.null_spread();
+    if (scored.height(shuffled) > std::max(0.04, 2.7 * noise / std::sqrt(real(kRepeats)))) {
+      verdict.findings.push_back(
+          {"confound-leakage",
+           sentence("Features that were shuffled one by one still score ", rounded(shuffled),
+                    ", where chance is ", rounded(scored.chance),
+                    ". Regression writes the confounds into features that are skewed or "
+                    "take few values, and this model reads them back."),
+           sentence("Use ", linear_model, ".")});
+      return;
+    }
+  }
+  std::string evidence;
+  if (plan.relabelings.is_conditional() && scored.null_bias() > 0.04) {
+    evidence = sentence("Targets that were drawn from the confounds alone score ",
+                        rounded(scored.null_mean()), ", where chance is ", rounded(scored.chance),
+                        ", so regression has left some of their effect. ");
+  }
+  std::string remedy = linear ? "Add the products of the confounds to confounds=, and read the "
+                                "score against the null's mean."
+                              : sentence("Use ", linear_model,
+                                         ", which cannot read a confound from the noise's size.");
+  if (plan.preprocessing.confound_model == ConfoundModel::linear) {
+    Plan flexible = audited.given(plan.study.confounds);
+    flexible.preprocessing.confound_model = ConfoundModel::automatic;
+    const double score = audited.run(flexible).score;
+    if (scored.height() - scored.height(score) > 0.04) {
+      evidence += sentence("The features curve with the confounds: splines score ", rounded(score),
+                           " in place of ", rounded(scored.score), ". ");
+      remedy = R"(Use confound_model="spline".)";
+    }
+  }
+  if (!evidence.empty()) {
+    evidence.pop_back();
+    verdict.findings.push_back({"nonlinear-confound", evidence, remedy});
+  }
+}
+
+}  // namespace foldwise

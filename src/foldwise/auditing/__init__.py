@@ -1,0 +1,1 @@
+"""The audit, the controls of confounds beside it, and the scores that noise gives."""

@@ -1,0 +1,169 @@
+"""The scores that noise gives, and the power to find an effect in it."""
+
+from __future__ import annotations
+
+import math
+from contextlib import nullcontext
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from foldwise import _core, summary
+from foldwise.arguments import amount, choose, whole_number
+from foldwise.errors import InputError
+from foldwise.labeling import labeled_array
+from foldwise.models import choose_model, task_of
+from foldwise.options import NEGATED, read_metrics, read_named_folds, read_seed
+from foldwise.result import Drawing, Finding, Result
+from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
+from foldwise.summary import number
+
+
+class Simulation(Result):
+    """What `simulate_null` returns.
+
+    Attributes
+    ----------
+    scores : DataArray (dataset)
+    null_scores : DataArray (dataset)
+        Of other data sets, without the effect. The same as `scores` if there is none.
+    mean, sd : float
+        Of `scores`.
+    chance : float
+    threshold : float
+        What a score must beat for p ≤ `alpha` among the null scores.
+    power : float
+        The share of `scores` that do.
+    """
+
+    kind = "simulation"
+
+    def __init__(
+        self, arrays: dict[str, xr.DataArray], findings: list[Finding], settings: dict[str, Any]
+    ) -> None:
+        super().__init__(arrays, findings, settings)
+        self.scores, self.null_scores = self.arrays["scores"], self.arrays["null_scores"]
+        self.mean, self.sd, self.chance, self.threshold, self.power = (
+            float(self.arrays[name]) for name in ("mean", "sd", "chance", "threshold", "power")
+        )
+
+    def headline(self) -> dict[str, Any]:
+        return {name: float(own) for name, own in self.arrays.items() if own.ndim == 0}
+
+    def words(self) -> summary.Words:
+        own = self.settings
+        spread = f"SD {number(self.sd)}, chance {number(self.chance)}"
+        answers = [
+            f"{summary.metric_title(own['metric'])} {number(self.mean)} on average ({spread})"
+        ]
+        if not math.isnan(self.threshold):
+            answers.append(f"A score must beat {number(self.threshold)} for p ≤ {own['alpha']:g}")
+            answers += [f"Power {self.power:.0%}"] * (own["effect"] > 0)
+        shape = f"{own['n_samples']} samples and {own['n_features']} standard normal features"
+        data = f"{own['n_datasets']} data sets of {shape}"
+        methods = {
+            "Data": summary.clauses(
+                data,
+                (own["labels"], "{} labels"),
+                (own["effect"], "an effect of {} standard deviations"),
+            ),
+            "Model": own["model"],
+            "Folds": summary.clauses(
+                str(own["cv"] or "the default"), (not own["stratify"], "not stratified")
+            ),
+        }
+        return summary.Words(
+            "Simulated effect" if own["effect"] else "Simulated noise", answers, methods
+        )
+
+    def drawings(self) -> dict[str, Drawing]:
+        from foldwise.plot.audit import draw_simulation
+
+        return {"scores": Drawing("The scores of the data sets.", partial(draw_simulation, self))}
+
+
+def simulate_null(
+    n_samples: int,
+    n_features: int,
+    model: Any = None,
+    cv: int | str | None = None,
+    labels: str = "balanced",
+    n_datasets: int = 200,
+    *,
+    effect: float = 0.0,
+    n_classes: int = 2,
+    metric: str | None = None,
+    stratify: bool = True,
+    standardize: bool = True,
+    alpha: float = 0.05,
+    random_state: int | None = 0,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> Simulation:
+    """Decode many data sets of independent standard normal features.
+
+    Parameters
+    ----------
+    model, metric, standardize
+        As in `decode`. A model of numbers gets a standard normal target.
+    cv : int, "loo" or "leave-one-per-class"
+    labels : "balanced" or "random"
+        Every class equally often, or each label drawn on its own until every class has two samples.
+    effect : float
+        The distance between the classes' means over all features, or the length of the slope on a
+        number, in standard deviations of the noise. With an effect, the result has the `power`.
+    stratify : bool
+        If False, a count of folds cuts the samples at random, as many tools do.
+    alpha : float
+        The level for `threshold` and `power`.
+    """
+    options = _core.SimulationOptions()
+    sizes = {
+        "n_samples": n_samples,
+        "n_features": n_features,
+        "n_datasets": n_datasets,
+        "n_classes": n_classes,
+    }
+    for name, size in sizes.items():
+        setattr(options, name, whole_number(name, size))
+    options.labels = choose("labels", labels, _core.LabelDraw.__members__)
+    options.effect, options.level = amount("effect", effect), amount("alpha", alpha)
+    options.folds = read_named_folds(cv, "a count")
+    options.stratify, options.standardize = bool(stratify), bool(standardize)
+    options.seed = read_seed(random_state)
+    metrics = list(read_metrics(metric).values())
+    if len(metrics) > 1:
+        raise InputError("A simulation takes one metric. Run it again for another.")
+    if metrics:
+        options.metric = metrics[0]
+    task = task_of(model) or _core.Task.classification
+    classes = pd.RangeIndex(n_classes) if task == _core.Task.classification else None
+    chosen = choose_model(model, task, classes, options.seed)
+    with (
+        progress_bar(progress) as update,
+        single_threaded_blas if chosen.built_in else nullcontext(),
+    ):
+        core = _core.simulate_null(chosen.core, options, count_threads(n_jobs), update)
+
+    sign, axis = -1 if metric == NEGATED else 1, {"dataset": np.arange(n_datasets) + 1}
+    arrays = {
+        name: labeled_array(sign * getattr(core, name), axis) for name in ("scores", "null_scores")
+    }
+    arrays |= {
+        name: xr.DataArray(sign * getattr(core, name)) for name in ("mean", "chance", "threshold")
+    }
+    arrays |= {"sd": xr.DataArray(core.spread), "power": xr.DataArray(core.power)}
+    settings = {
+        name: getattr(options, name) for name in (*sizes, "effect", "stratify", "standardize")
+    } | {
+        "labels": None if classes is None else labels,
+        "model": chosen.name,
+        "cv": cv if cv is None or isinstance(cv, str) else int(cv),
+        "metric": NEGATED if sign < 0 else core.metric.name,
+        "alpha": options.level,
+        "random_state": options.seed,
+    }
+    return Simulation(arrays, [], settings)
