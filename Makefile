@@ -62,10 +62,12 @@ benchmark: build
 	$(BIN)/python benchmarks/decoding.py
 	$(BIN)/python benchmarks/maps.py
 	$(BIN)/python benchmarks/group.py
+	$(BIN)/python benchmarks/audit.py
 
 calibration: build
 	$(BIN)/python benchmarks/calibration.py
 	$(BIN)/python benchmarks/map_calibration.py
+	$(BIN)/python benchmarks/audit_detection.py
 
 clean:
 	rm -rf .venv build dist

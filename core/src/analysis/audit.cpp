@@ -137,7 +137,10 @@ AuditResult audit(const std::optional<FeatureView>& features, const Study& study
     const Scored scored = first_scored(result.decoding);
     const Confounds columns = filled_columns(options.columns, plan.rows, study.n_rows());
     const Sketch sketch = features ? sketch_features(job) : Sketch();
-    const Case audited{job, plain_model, scored, columns, sketch};
+    result.order = order_columns(plan, study);
+    const Case audited{job,    plain_model,  result.decoding.linear.has_value(),
+                       scored, result.order, columns,
+                       sketch};
     result.verdict.findings = result.decoding.planned.findings;
     if (!features) {
       std::erase_if(result.verdict.findings,
@@ -145,7 +148,6 @@ AuditResult audit(const std::optional<FeatureView>& features, const Study& study
     }
     run_detectors(audited, result.verdict);
     add_controls(audited, result);
-    result.order = order_columns(plan.study);
     result.correlations = sketch.correlations;
   });
   return result;

@@ -165,8 +165,8 @@ bool check_precleaning(const Case& audited, const Confounds& column, bool declar
   add_once(
       verdict.findings,
       {"precleaned-confounds",
-       sentence("The features share ", rounded(100 * ratio), "% as much with ",
-                std::quoted(column.names[0]),
+       sentence("The features share ", ratio < 1e-4 ? "under 0.01" : rounded(100 * ratio),
+                "% as much with ", std::quoted(column.names[0]),
                 " as chance alone would give, which is consistent with its removal from all "
                 "rows before cross-validation. That drives scores below chance",
                 declared ? ", unless it is regressed out again in each fold, as it is here." : "."),
@@ -181,12 +181,15 @@ void check_confounding(const Case& audited, const Confounds& column, Verdict& ve
   const Scored& scored = audited.scored;
   const Index n = study.n_rows();
   const Matrix values = without_constant(basis_of(column, n, true));
-  std::string evidence = sentence("Column ", std::quoted(column.names[0]), " alone scores ",
-                                  rounded(audited.score_of(values)), ", where chance is ",
-                                  rounded(scored.chance), ".");
+  const Matrix straight = without_constant(basis_of(column, n, false));
+  const double by_line = audited.score_of(straight);
+  const double by_curve = audited.score_of(values);
+  const double alone = scored.height(by_curve) > scored.height(by_line) + 0.1 ? by_curve : by_line;
+  std::string evidence =
+      sentence("Column ", std::quoted(column.names[0]), " alone scores ", rounded(alone),
+               ", where chance is ", rounded(scored.chance), ".");
   if (audited.has_data()) {
     const Matrix given = basis_with_target(study);
-    const Matrix straight = without_constant(basis_of(column, n, false));
     const bool shows =
         Association(audited.plan(), straight, audited.sketch.factor, given).is_high(0.005) ||
         Association(audited.plan(), values, audited.sketch.factor, given).is_high(0.005);
@@ -230,7 +233,10 @@ std::string with_confound(const Study& study, const std::string& name) {
   return sentence("confounds=[", list, std::quoted(name), "]");
 }
 
-Confounds order_columns(const Study& study) {
+Confounds order_columns(const Plan& plan, const Study& input) {
+  const Study& study = plan.study;
+  const Indices positions =
+      study.groups.empty() ? plan.rows : take(times_in_runs(input.groups.codes), plan.rows);
   const bool classes = study.task == Task::classification;
   Confounds columns{Matrix(study.n_rows(), 2),
                     {ConfoundKind::number, classes ? ConfoundKind::category : ConfoundKind::number},
@@ -238,7 +244,8 @@ Confounds order_columns(const Study& study) {
   for (const Indices& rows : sets_by_code(study.group_codes())) {
     for (Index k = 0; k < std::ssize(rows); ++k) {
       const double none = classes ? -1 : study.targets.col(0).mean();
-      columns.values.row(rows[k]) << real(k), k > 0 ? study.targets(rows[k - 1], 0) : none;
+      columns.values.row(rows[k]) << real(positions[rows[k]]),
+          k > 0 ? study.targets(rows[k - 1], 0) : none;
     }
   }
   return columns;
@@ -249,7 +256,7 @@ void check_order(const Case& audited, Verdict& verdict) {
   const Study& study = audited.study();
   const Scored& scored = audited.scored;
   const Index n = study.n_rows();
-  const Confounds columns = order_columns(study);
+  const Confounds& columns = audited.order;
   const Index n_streaks = count_streaks(study);
   const double beyond_noise = std::clamp(1.5 / std::sqrt(real(n_streaks)), 0.1, 0.4);
   // In blocks, the target before is nearly always the row's own.

@@ -53,6 +53,16 @@ void check_spread(const Case& audited, Verdict& verdict) {
     found = Association(audited.plan(), target_basis(study), seen, declared).is_low(kLevel);
     evidence = "The target lies partly in a direction among the rows in which no feature varies.";
   }
+  const auto is_named = [&](const char* code) {
+    return std::ranges::count(verdict.findings, code, &Finding::code) > 0;
+  };
+  if (!found && audited.scored.p_worse() <= 0.005 && audited.scored.height() < 0 &&
+      !is_named("order-effect") && !is_named("cross-decoding-shift")) {
+    found = true;
+    evidence =
+        sentence("The score is lower than relabelled data give (p = ", audited.scored.p_worse(),
+                 "): what tells the targets apart in training rows is reversed in test rows.");
+  }
   if (found) {
     add_once(verdict.findings,
              {"precleaned-confounds",
@@ -77,14 +87,14 @@ void check_variances(const Case& audited, Verdict& verdict) {
   }
   const Scored alone = audited.run_on(sizes, audited.given({}));
   if (alone.height() >= 0.05) {
-    const bool linear = audited.job.model.traits().most_linear_classes >= 0;
+    const bool linear = audited.is_linear;
     verdict.findings.push_back(
         {"variance-difference",
          sentence(
              "The samples' noise depends on the target: its size alone scores ",
              rounded(alone.score), ", where chance is ", rounded(alone.chance), ". ",
              linear ? "A linear model can use little of that, but a class's recall may be lopsided."
-                    : "This model can decode that without any difference in the means."),
+                    : "This model may decode that without any difference in the means."),
          sentence(linear ? ""
                          : (study.task == Task::classification ? R"(Use model="lda". )"
                                                                : R"(Use model="ridge". )"),
@@ -209,7 +219,7 @@ void check_confound_removal(const Case& audited, Verdict& verdict) {
     }
     return;
   }
-  const bool linear = audited.job.model.traits().most_linear_classes >= 0;
+  const bool linear = audited.is_linear;
   const char* linear_model =
       plan.study.task == Task::classification ? R"(model="lda")" : R"(model="ridge")";
   if (!linear && scored.height() > 0) {

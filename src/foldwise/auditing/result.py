@@ -119,9 +119,10 @@ class AuditResult(Result):
         for code, reason in self.unchecked:
             reasons.setdefault(reason, []).append(code)
         if reasons:
-            methods["Unchecked"] = " ".join(
-                f"{', '.join(own)}: {why}" for why, own in reasons.items()
+            listed = (
+                f"{why.removesuffix('.')} ({', '.join(own)})." for why, own in reasons.items()
             )
+            methods["Unchecked"] = " ".join(listed)
         subject = summary.title(self._decoded).removeprefix("Decoding ")
         what = "decoding" if self.settings["has_data"] else "a design for decoding"
         return summary.Words(f"Audit of {what} {subject}", answers, methods)

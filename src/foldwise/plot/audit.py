@@ -91,7 +91,13 @@ def draw_correlations(result: AuditResult, figure: Figure) -> None:
     limit = min(max(np.abs(values).max(initial=0), 3.5 / np.sqrt(n)), 1)
     n_bins = int(np.clip(2 * np.sqrt(len(values)), 10, 60))
     axes.hist(
-        values, n_bins, (-limit, limit), density=True, color=SCORE, alpha=0.75, label="Features"
+        values,
+        n_bins,
+        range=(-limit, limit),
+        density=True,
+        color=SCORE,
+        alpha=0.75,
+        label="Features",
     )
     grid = np.linspace(-limit, limit, 200)
     axes.plot(grid, beta(n / 2 - 1, n / 2 - 1, -1, 2).pdf(grid), color=CHANCE, label="By chance")

@@ -40,7 +40,9 @@ Sketch sketch_features(const Job& job);
 struct Case {
   const Job& job;
   const Model& plain_model;  ///< the job's, if that can take any columns as features
+  bool is_linear;
   const Scored& scored;
+  const Confounds& order;    ///< see `order_columns`
   const Confounds& columns;  ///< the table's other columns, for the study's rows; none is missing
   const Sketch& sketch;      ///< empty without data
 

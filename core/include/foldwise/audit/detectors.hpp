@@ -6,8 +6,8 @@
 /// levels of their tests sum to about 0.025.
 namespace foldwise {
 
-/// Each row's position in its run and, for classes, the class of the row before it.
-Confounds order_columns(const Study& study);
+/// Each row's position in its whole run of the input, and the target of the study's row before it.
+Confounds order_columns(const Plan& plan, const Study& input);
 
 /// order-effect
 void check_order(const Case& audited, Verdict& verdict);
