@@ -21,7 +21,7 @@ test: build/googletest build
 	$(BIN)/cmake -S . -B $(BUILD) -DFOLDWISE_BUILD_TESTS=ON > /dev/null
 	$(BIN)/cmake --build $(BUILD) --target foldwise_tests
 	$(BIN)/ctest --test-dir $(BUILD) --parallel --output-on-failure
-	$(BIN)/pytest -q
+	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses auto --dist worksteal
 
 build: .venv/installed
 
@@ -53,7 +53,7 @@ format:
 	$(BIN)/ruff format .
 	clang-format -i $(CPP_FILES)
 
-# WAYS may also have "git", which builds the last commit.
+# WAYS may also have "sdist" and "git", which compile everything again.
 WAYS ?= cmake wheel
 test-install: build
 	CMAKE_PREFIX_PATH=$(CMEEL) sh tools/test-install.sh $(BUILD) $(WAYS)
@@ -63,6 +63,9 @@ benchmark: build
 	$(BIN)/python benchmarks/maps.py
 	$(BIN)/python benchmarks/group.py
 	$(BIN)/python benchmarks/audit.py
+	$(BIN)/python benchmarks/posthoc.py
+	$(BIN)/python benchmarks/encoding.py
+	$(BIN)/python benchmarks/information.py
 
 calibration: build
 	$(BIN)/python benchmarks/calibration.py

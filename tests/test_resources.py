@@ -5,7 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from threadpoolctl import threadpool_info
+from threadpoolctl import threadpool_info, threadpool_limits
 from twins import make_study
 
 import foldwise as fw
@@ -64,6 +64,7 @@ def test_ctrl_c_stops_a_long_run():
             process.kill()
 
 
+@threadpool_limits.wrap(limits=2)
 def test_calls_from_several_threads_agree_and_give_the_blas_its_threads_back():
     X, y, confounds = make_study(60, 200)
     before = threadpool_info()

@@ -1,7 +1,8 @@
 #!/bin/sh
 # Installs foldwise outside the checkout in each of the given ways, and runs it there.
 #   cmake  the C++ package from the given build folder, with examples/cpp
-#   wheel  a wheel that is built from an sdist
+#   wheel  a wheel from that folder, and an sdist that must hold every source
+#   sdist  a wheel that is built afresh from an sdist
 #   git    the last commit, from its URL
 set -eu
 
@@ -27,8 +28,17 @@ for way in "$@"; do
       example/decode_example
       ;;
     wheel)
+      python -m build --sdist --no-isolation --outdir quick "$project" > build.log 2>&1 || { cat build.log; exit 1; }
+      tar -xf quick/*.tar.gz
+      for part in CMakeLists.txt core bindings src; do
+        diff -r -x __pycache__ "$project/$part" foldwise-*/$part
+      done
+      pip wheel --quiet --no-deps --no-build-isolation -Cbuild-dir="$build" --wheel-dir quick "$project"
+      run_installed from-wheel quick/*.whl
+      ;;
+    sdist)
       python -m build --outdir dist "$project" > build.log 2>&1 || { cat build.log; exit 1; }
-      run_installed from-wheel dist/*.whl
+      run_installed from-sdist dist/*.whl
       ;;
     git) run_installed from-git "git+file://$project" ;;
     *) echo "Unknown way: $way" >&2; exit 2 ;;
