@@ -59,6 +59,7 @@ test-install: build
 	CMAKE_PREFIX_PATH=$(CMEEL) sh tools/test-install.sh $(BUILD) $(WAYS)
 
 benchmark: build
+	$(BIN)/pip install --quiet --group benchmark
 	$(BIN)/python benchmarks/decoding.py
 	$(BIN)/python benchmarks/maps.py
 	$(BIN)/python benchmarks/group.py

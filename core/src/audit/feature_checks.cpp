@@ -41,7 +41,7 @@ void check_spread(const Case& audited, Verdict& verdict) {
   const Association link(audited.plan(), target_basis(study), factor, declared);
   const double spread =
       link.observed() * real(n - declared.cols()) / residuals(declared, factor, n).squaredNorm();
-  bool found = link.is_low(kLevel);
+  bool found = link.is_low(0.01);
   std::string evidence =
       sentence("The features' squared correlations with the target are ", rounded(spread),
                " times what chance gives, which is less than noise allows.");
@@ -56,7 +56,7 @@ void check_spread(const Case& audited, Verdict& verdict) {
   const auto is_named = [&](const char* code) {
     return std::ranges::count(verdict.findings, code, &Finding::code) > 0;
   };
-  if (!found && audited.scored.p_worse() <= 0.005 && audited.scored.height() < 0 &&
+  if (!found && audited.scored.p_worse() <= 0.01 && audited.scored.height() < 0 &&
       !is_named("order-effect") && !is_named("cross-decoding-shift")) {
     found = true;
     evidence =

@@ -3,7 +3,7 @@
 #include "foldwise/audit/case.hpp"
 
 /// Each detector adds its findings, or why it could not look. docs/audit.md gives their rules. The
-/// levels of their tests sum to about 0.025.
+/// levels of their tests sum to about 0.04.
 namespace foldwise {
 
 /// Each row's position in its whole run of the input, and the target of the study's row before it.
