@@ -1,14 +1,10 @@
+import os
 import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from threadpoolctl import threadpool_info, threadpool_limits
-from twins import make_study
-
-import foldwise as fw
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc and sends signals")
 
@@ -64,11 +60,17 @@ def test_ctrl_c_stops_a_long_run():
             process.kill()
 
 
-@threadpool_limits.wrap(limits=2)
 def test_calls_from_several_threads_agree_and_give_the_blas_its_threads_back():
-    X, y, confounds = make_study(60, 200)
-    before = threadpool_info()
-    with ThreadPoolExecutor(4) as pool:
-        results = list(pool.map(lambda _: fw.decode(X, y, confounds=confounds), range(8)))
-    assert all(result.null.equals(results[0].null) for result in results)
-    assert threadpool_info() == before
+    script = """
+from concurrent.futures import ThreadPoolExecutor
+from threadpoolctl import threadpool_info
+import foldwise as fw
+s, decode = fw.simulate.confounded(60, 200), fw.decode
+before = threadpool_info()
+with ThreadPoolExecutor(4) as pool:
+    results = list(pool.map(lambda _: decode(s.X, s.y, confounds=s.confound), range(16)))
+assert all(result.null.equals(results[0].null) for result in results)
+assert threadpool_info() == before
+"""
+    environment = os.environ | {"OMP_NUM_THREADS": "2"}
+    assert subprocess.run([sys.executable, "-c", script], env=environment).returncode == 0

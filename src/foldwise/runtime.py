@@ -31,6 +31,13 @@ def _blas_libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
+def _hand_over_limits() -> None:
+    """From threadpoolctl 3.8, only the thread that set a limit may change it, until it lets go."""
+    for library in _blas_libraries().lib_controllers:
+        if hasattr(library, "clear_controlling_thread"):
+            library.clear_controlling_thread()
+
+
 class _SingleThreadedBlas:
     """Holds the BLAS to one thread for as long as any call is running the core's own."""
 
@@ -43,6 +50,7 @@ class _SingleThreadedBlas:
         with self._lock:
             if self._n_calls == 0:
                 self._limit = _blas_libraries().limit(limits=1)
+                _hand_over_limits()
             self._n_calls += 1
 
     def __exit__(self, *_: object) -> None:
@@ -50,6 +58,7 @@ class _SingleThreadedBlas:
             self._n_calls -= 1
             if self._n_calls == 0:
                 self._limit.restore_original_limits()
+                _hand_over_limits()
 
 
 single_threaded_blas = _SingleThreadedBlas()

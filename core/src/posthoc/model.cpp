@@ -1,7 +1,6 @@
 #include "foldwise/posthoc/model.hpp"
 
 #include <cmath>
-#include <cstdlib>
 
 #include "foldwise/linalg/products.hpp"
 #include "foldwise/posthoc/search.hpp"
@@ -14,13 +13,6 @@ namespace {
 
 /// Each relabelling in hand has a few copies of its pattern.
 constexpr Index kRelabelingsAtOnce = 64;
-
-/// Every fit makes and frees a few copies of its rows. glibc hands them back to the system each
-/// time, at a sixth of the running time, until it has once freed a larger block.
-void keep_freed_memory() {
-  void* volatile block = std::malloc(std::size_t{31} << 20U);
-  std::free(block);
-}
 
 /// What least squares fits: the numbers, −1 and 1 for two classes, and for more a column for each
 /// class whose product with the rows is proportional to the class's mean.
@@ -370,7 +362,6 @@ std::unique_ptr<Model> make_posthoc(PostHocOptions options) {
   if (!(options.penalty >= 0) || std::isinf(options.penalty)) {
     throw InputError("alpha must be zero or a positive number, not ", options.penalty, ".");
   }
-  keep_freed_memory();
   return std::make_unique<PostHoc>(std::move(options));
 }
 

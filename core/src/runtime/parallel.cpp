@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -177,6 +178,13 @@ class Team {
   bool closing_ = false;
 };
 
+/// Fits make and free a few copies of their rows. glibc hands those back to the system each time,
+/// at up to a sixth of the running time, until it has once freed a larger block.
+void keep_freed_memory() {
+  void* volatile block = std::malloc(std::size_t{31} << 20U);
+  std::free(block);
+}
+
 }  // namespace
 
 int available_cores() {
@@ -190,6 +198,8 @@ int available_cores() {
 }
 
 void execute(const Execution& execution, const std::function<void()>& work) {
+  static std::once_flag once;
+  std::call_once(once, keep_freed_memory);
   Team team(execution);
   team.guarded(work);
   team.rethrow_failure();
