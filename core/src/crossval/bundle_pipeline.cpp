@@ -32,6 +32,7 @@ class Trials {
     const BundleFold moments(data_.bundle, split.number);
     const Index width = n_lanes();
     std::vector<Matrix> sums;
+    sums.reserve(tallies_.size());
     for (Index batch = 0; batch < std::ssize(tallies_); ++batch) {
       sums.push_back(moments.sums(data_.totals[batch], split.targets[batch].held));
     }

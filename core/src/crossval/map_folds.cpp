@@ -39,9 +39,9 @@ void design_bundles(Round& round, const Plan& plan, const std::vector<MapSplit*>
     splits.push_back(&split->setup->split);
     bases.push_back(&split->setup->confounds.fit.basis);
   }
-  const BundleDesign& design = round.design.emplace(plan.rows, splits, bases);
+  round.design = std::make_unique<BundleDesign>(plan.rows, splits, bases);
   for (const Batch& batch : round.batches) {
-    round.columns.push_back(design.summed_columns(batch.targets));
+    round.columns.push_back(round.design->summed_columns(batch.targets));
   }
 }
 
@@ -78,7 +78,7 @@ Round set_up_round(const Job& job, std::span<const Batch> batches, bool with_who
   if (with_whole) {
     splits.push_back(whole_split(job.plan));
     numbers.push_back(0);
-    round.whole.emplace();
+    round.whole = std::make_unique<MapFold>();
   }
   round.setups = set_up_folds(job, std::move(splits));
   const auto fold_at = [&](Index k) -> MapFold& {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
 #include "batches.hpp"
 #include "foldwise/crossval/tuning.hpp"
@@ -34,11 +34,11 @@ struct MapFold {
 /// Batches that have the same folds: all of them or, if relabellings carry the folds along, one.
 struct Round {
   std::span<const Batch> batches;
-  std::optional<BundleDesign> design;  ///< if the model can take small neighbourhoods in bundles
-  std::vector<Matrix> columns;         ///< for bundles, the `summed_columns` of each batch
+  std::unique_ptr<BundleDesign> design;  ///< if the model can take small neighbourhoods in bundles
+  std::vector<Matrix> columns;           ///< for bundles, the `summed_columns` of each batch
   std::vector<FoldSetup> setups;
   std::vector<MapFold> folds;
-  std::optional<MapFold> whole;  ///< the split of all rows, for the first batch alone
+  std::unique_ptr<MapFold> whole;  ///< the split of all rows, for the first batch alone
 };
 
 Round set_up_round(const Job& job, std::span<const Batch> batches, bool with_whole);

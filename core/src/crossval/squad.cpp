@@ -67,7 +67,7 @@ void Squad::predict(const MapFold& fold,
   if (bundle_) {
     together.emplace(job_, *bundle_, fold);
   }
-  std::vector<std::optional<TunedPipeline>> alone;
+  std::vector<std::unique_ptr<TunedPipeline>> alone;
   for (Index batch = 0; batch < std::ssize(round_.batches); ++batch) {
     checkpoint();
     const Targets& targets = round_.batches[batch].targets;
@@ -85,7 +85,7 @@ void Squad::predict(const MapFold& fold,
       } else if (!together || has_failed(all.values, lane, width)) {
         alone.resize(neighborhoods_.size());
         if (!alone[lane]) {
-          alone[lane].emplace(pipeline_of(lane, fold));
+          alone[lane] = std::make_unique<TunedPipeline>(pipeline_of(lane, fold));
         }
         const Prediction own = alone[lane]->predict(
             targets, fold_targets(job_.plan, *fold.outer.setup, targets), wanted);

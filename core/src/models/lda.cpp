@@ -147,7 +147,18 @@ class PreparedLda final : public PreparedLinear {
 class BundledLda final : public PreparedBundle {
  public:
   BundledLda(const BundleFold& fold, const std::vector<double>& shrinkages, Index setting)
-      : n_train_(real(fold.n_train())), kept_(n_lanes()) {
+      : n_train_(real(fold.n_train())),
+        kept_(n_lanes()),
+        system_(factor(fold, shrinkages, setting)) {}
+
+  [[nodiscard]] LinearSolution solve(const TargetMoments& train) const override {
+    return train.counts.rows() == 2 ? two_classes(train) : many_classes(train);
+  }
+
+ private:
+  /// Chooses each lane's shrinkage on the way.
+  StackCholesky factor(const BundleFold& fold, const std::vector<double>& shrinkages,
+                       Index setting) {
     const Pack fourth_powers = shrinkages.empty() ? fold.fourth_powers() : Pack();
     const Pack squared_norms = shrinkages.empty() ? fold.squared_norms() : Pack();
     Pack ridges(n_lanes());
@@ -162,17 +173,12 @@ class BundledLda final : public PreparedBundle {
       kept_(lane) = shrunk.kept;
       ridges(lane) = shrunk.ridge;
     }
-    system_ = fold.system(kept_ / n_train_, ridges);
+    return fold.system(kept_ / n_train_, ridges);
   }
 
-  [[nodiscard]] LinearSolution solve(const TargetMoments& train) const override {
-    return train.counts.rows() == 2 ? two_classes(train) : many_classes(train);
-  }
-
- private:
   /// The rows are centred, so d is the sum over class 1 times 1/n₀ + 1/n₁.
   [[nodiscard]] LinearSolution two_classes(const TargetMoments& train) const {
-    LinearSolution solution{system_->solve(train.sums), RowVector(train.sums.cols())};
+    LinearSolution solution{system_.solve(train.sums), RowVector(train.sums.cols())};
     RowVector factors = column_dots(train.sums, solution.coefficients);
     for (Index b = 0, column = 0; b < train.counts.cols(); ++b) {
       const double range = 1 / train.counts(0, b) + 1 / train.counts(1, b);
@@ -203,7 +209,7 @@ class BundledLda final : public PreparedBundle {
       place_columns(means, train.sums.rightCols(train.sums.cols() - b * width),
                     {width, widths.wide}, 0, width);
       scale_columns(means, inverse_roots / n_train_);
-      const Matrix whitened = system_->solve(means);
+      const Matrix whitened = system_.solve(means);
       const Matrix products = stack_cross_product(means, whitened);
       const Matrix mixing = StackCholesky(products, -kept_, ones.head(width), ones).solve(unscale);
       const RowVector intercepts = -column_dots(products, mixing).cwiseProduct(inverse_roots) / 2;
@@ -215,7 +221,7 @@ class BundledLda final : public PreparedBundle {
 
   double n_train_;
   Pack kept_;
-  std::optional<StackCholesky> system_;
+  StackCholesky system_;
 };
 
 }  // namespace

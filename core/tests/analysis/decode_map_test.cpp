@@ -104,7 +104,8 @@ TEST_P(EachModel, EachCellEqualsADecodingOfItsNeighborhood) {
                                       Eigen::seqN(k, alone.outputs.cols(), n_places)),
                        alone.outputs),
               1e-9);
-    if (alone.linear) {
+    ASSERT_EQ(result.linear.has_value(), alone.linear.has_value());
+    if (result.linear && alone.linear) {
       EXPECT_LT(error_of(take_columns(result.linear->weights, map.neighborhoods[k]),
                          alone.linear->weights),
                 1e-9);
