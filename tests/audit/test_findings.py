@@ -87,6 +87,13 @@ def test_a_confound_with_gaps_is_found_for_a_continuous_target():
         assert audit.controls.sel(control="none") == audit.decoding.score
 
 
+def test_a_constant_confound_changes_nothing():
+    study = fw.simulate.confounded(60, 10, strength=0)
+    audit = fw.audit(study.X, study.y, confounds=np.ones(60))
+    assert audit.faults == []
+    assert audit.controls.sel(control="foldwise") == audit.controls.sel(control="none")
+
+
 def test_a_reversed_effect_in_cross_decoding_is_named():
     study = fw.simulate.confounded(200, 20, effect=0.6, strength=0)
     test = np.arange(200) >= 100

@@ -121,10 +121,10 @@ Shuffler::Shuffler(const Plan& plan, MatrixView values)
     : groups_(sets_by_code(plan.study.group_codes())),
       n_rows_(values.rows()),
       serial_(plan.serial) {
-  const double rounding = 1e-9 * values.cwiseAbs().maxCoeff();
+  const double rounding = 1e-9 * values.lpNorm<Eigen::Infinity>();
   swaps_groups_ = std::ranges::all_of(groups_, [&](const Indices& rows) {
     return std::ranges::all_of(rows, [&](Index row) {
-      return (values.row(row) - values.row(rows[0])).cwiseAbs().maxCoeff() <= rounding;
+      return (values.row(row) - values.row(rows[0])).lpNorm<Eigen::Infinity>() <= rounding;
     });
   });
 }
