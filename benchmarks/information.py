@@ -132,7 +132,7 @@ def races() -> Iterator[Callable[[], Race]]:
         ("10,000 scalar problems", 10_000, (1, 1), 1, False),
         ("10,000 scalar problems, the peer reusing its draws", 10_000, (1, 1), 1, True),
         ("2,000 weak scalar problems", 2000, (1, 1), 0.1, False),
-        ("100 problems with sources of 8 and 8, the peer reusing its draws", 100, (8, 8), 1, True),
+        ("100 problems of 8 + 8, 2**15 points, the peer reusing its draws", 100, (8, 8), 1, True),
     ]:
         yield named(f"Iccs, {title}", partial(iccs, *problem))
     for (n, count), n_components, dtype, what in [
