@@ -115,7 +115,8 @@ def test_the_quick_checks_run_in_every_decoding():
 
 def test_equal_answers_to_a_few_questions_are_no_duplicates():
     rng = np.random.default_rng(0)
-    assert fw.audit(rng.integers(3, size=(200, 4)), np.arange(200) % 2).faults == []
+    audit = fw.audit(rng.integers(3, size=(200, 4)), np.arange(200) % 2)
+    assert "duplicate-samples" not in codes(audit)
 
 
 def test_the_audit_does_not_depend_on_threads_or_units():

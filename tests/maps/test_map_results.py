@@ -212,6 +212,14 @@ def test_positions_that_a_file_has_in_millimetres_give_the_same_neighbours(epoch
     assert_close(fw.decode(epochs, "event", over=fw.Searchlight(70)).score, expected.score)
 
 
+def test_a_radius_is_refused_for_positions_on_a_unit_sphere(epochs):
+    for channel in epochs.info["chs"]:
+        channel["loc"][:3] /= np.linalg.norm(channel["loc"][:3])
+    with pytest.raises(fw.InputError, match="another unit"):
+        fw.decode(epochs, "event", over=fw.Searchlight(70))
+    assert fw.decode(epochs, "event", over=fw.Searchlight(n_neighbors=3)).score.size == 12
+
+
 def test_a_sensor_map_is_an_evoked_at_the_middles_of_its_windows(epochs):
     result = fw.decode(epochs, "event", over=["channel", fw.Windows(0.04, 0.06)])
     evoked = result.to_evoked(result.score.sel(channel=["Pz", "Fz"]))

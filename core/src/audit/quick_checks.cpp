@@ -77,16 +77,28 @@ bool are_distinctive(const FeatureView& view, const Indices& rows, const Indices
   return false;
 }
 
-void check_duplicates(const Plan& plan, const FeatureView& view, std::vector<Finding>& findings) {
-  constexpr Index kFew = 8;
+/// Those of the candidates that equal another in about `count` evenly spaced features.
+Indices rows_with_twins(const Plan& plan, const FeatureView& view, const Indices& candidates,
+                        Index count) {
   const Index n_columns = std::ssize(plan.columns);
-  Indices few;
-  for (Index k = 0; k < std::min(kFew, n_columns); ++k) {
-    few.push_back(plan.columns[(2 * k + 1) * n_columns / (2 * std::min(kFew, n_columns))]);
+  Indices some(std::min(count, n_columns));
+  for (Index k = 0; k < std::ssize(some); ++k) {
+    some[k] = plan.columns[(2 * k + 1) * n_columns / (2 * std::ssize(some))];
   }
-  Indices suspects;
-  for (const Indices& equal : sets_by_code(equality_codes(view, plan.rows, few))) {
-    suspects.insert(suspects.end(), equal.begin(), equal.size() > 1 ? equal.end() : equal.begin());
+  Indices positions;
+  for (const Indices& equal :
+       sets_by_code(equality_codes(view, take(plan.rows, candidates), some))) {
+    positions.insert(positions.end(), equal.begin(),
+                     equal.size() > 1 ? equal.end() : equal.begin());
+  }
+  return take(candidates, positions);
+}
+
+void check_duplicates(const Plan& plan, const FeatureView& view, std::vector<Finding>& findings) {
+  // A few features tell most rows apart, unless they happen to be constant or binary.
+  Indices suspects = index_range(plan.study.n_rows());
+  for (const Index count : {8, 64, 1024}) {
+    suspects = rows_with_twins(plan, view, suspects, count);
   }
   const Indices codes = equality_codes(view, take(plan.rows, suspects), plan.columns);
   if (suspects.empty() || std::ranges::max(codes) + 1 == std::ssize(codes)) {

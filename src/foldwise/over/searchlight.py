@@ -16,6 +16,8 @@ from foldwise.layout import VOLUME_AXES, Layout
 from foldwise.over.adjacency import links_of, read_adjacency, sensor_links
 from foldwise.over.cover import Cover
 
+_BEYOND_A_HEAD = 400  # millimetres
+
 
 @dataclass(frozen=True, eq=False)
 class Searchlight:
@@ -97,6 +99,11 @@ class Searchlight:
         positions = self._positions(layout, len(layout.axes[axis]))
         if self.n_neighbors is None:
             radius = amount("radius", self.radius)
+            if self.positions is None and (reach := np.abs(positions).max()) > _BEYOND_A_HEAD:
+                raise InputError(
+                    f"The epochs put a sensor {reach:.0f} mm from the head's centre, so their "
+                    "positions have another unit. Set a montage, or use n_neighbors= or positions=."
+                )
             lists = _core.points_within(positions, radius)
             description = f"each sensor with those within {radius:g} mm"
         else:
