@@ -13,8 +13,8 @@ from foldwise.cli.output import run_into
 def audit(data: list[Path] | None = None, /, **options: Any) -> None:
     """Find why a score is below chance, or too good, and what to do.
 
-    Give the options of your decode command. The table's other columns are examined as possible
-    confounds. Without data, a planned design is audited.
+    Give the options of your decode command. The table's other columns are
+    examined as possible confounds. Without data, a planned design is audited.
 
     Examples:
 
