@@ -61,14 +61,14 @@ def task_of(model: Any) -> Any:
         return None
     if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
         return choose("model", model, _NAMED, "an instance of an estimator")().core.task
-    if _is_modified(model):
+    if is_modified(model):
         return model._task()
     from foldwise.foreign import task_of_estimator
 
     return task_of_estimator(model)
 
 
-def _is_modified(model: Any) -> bool:
+def is_modified(model: Any) -> bool:
     return type(model).__module__ == "foldwise.posthoc.estimators"
 
 
@@ -86,8 +86,8 @@ def model_for(model: Any, problem: Problem, *, as_base: bool = False) -> ChosenM
     if isinstance(model, str):
         return _NAMED[model]()
     # A subclass may have changed anything, so it runs as any other estimator does.
-    if type(model).__module__ == "foldwise.estimators" or _is_modified(model):
-        chosen: ChosenModel = model._choose(problem if _is_modified(model) else problem.classes)
+    if type(model).__module__ == "foldwise.estimators" or is_modified(model):
+        chosen: ChosenModel = model._choose(problem if is_modified(model) else problem.classes)
         return chosen
     from foldwise.foreign import Adapter
 

@@ -20,7 +20,7 @@ from foldwise.io.columns import find_name
 from foldwise.io.identifiers import holds_scalars
 from foldwise.io.tabular import open_table
 from foldwise.labeling import Request, label_result, labeled_array
-from foldwise.models import choose_model
+from foldwise.models import choose_model, is_modified
 from foldwise.options import NEGATED
 from foldwise.result import Finding
 from foldwise.study import code_confounds
@@ -54,7 +54,7 @@ def audit(X: Any, y: Any, **options: Any) -> AuditResult:
         request.options.n_permutations = _FEW_PERMUTATIONS
     model = request.model
     # Another estimator, or a post-hoc model, may need the real features' number or axes.
-    is_plain = model.built_in and not type(given.model).__module__.startswith("foldwise.posthoc")
+    is_plain = model.built_in and not is_modified(given.model)
     plain = model if is_plain else choose_model(None, request.study.core.task, None, 0)
     columns = code_confounds(_other_columns(request, given), None)
     core = run_request(_core.audit, request, given, X is not None, columns, plain.core)
