@@ -1,6 +1,7 @@
 """Opening a file with the library that owns its format."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,8 +18,17 @@ def is_path(value: object) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def split_name(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
+    """Split `file:name`, which picks a sheet or a variable. A file's own name may hold a colon."""
+    text = os.fspath(path)
+    match = re.fullmatch(r"(.*?\.[A-Za-z]\w*):([^/\\]+)", text)
+    if match is None or os.path.lexists(Path(text).expanduser()):
+        return Path(text), None
+    return Path(match[1]), match[2].strip()
+
+
 def is_table_path(value: Any) -> bool:
-    return is_path(value) and Path(value).suffix.lower() in TABLE_SUFFIXES
+    return is_path(value) and split_name(value)[0].suffix.lower() in TABLE_SUFFIXES
 
 
 @contextmanager
