@@ -60,13 +60,7 @@ test-install: build
 
 benchmark: build
 	$(BIN)/pip install --quiet --group benchmark
-	$(BIN)/python benchmarks/decoding.py
-	$(BIN)/python benchmarks/maps.py
-	$(BIN)/python benchmarks/group.py
-	$(BIN)/python benchmarks/audit.py
-	$(BIN)/python benchmarks/posthoc.py
-	$(BIN)/python benchmarks/encoding.py
-	$(BIN)/python benchmarks/information.py
+	$(BIN)/python benchmarks/run.py
 
 calibration: build
 	$(BIN)/python benchmarks/calibration.py

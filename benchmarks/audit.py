@@ -1,15 +1,12 @@
-"""Times `audit` beside one decoding, and `simulate_null` beside scikit-learn.
+"""Times `audit` beside one decoding, and `simulate_null` beside scikit-learn."""
 
-python benchmarks/audit.py [WORD ...]    # only the rows whose name has one of the words
-"""
-
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from decoding import Race, print_table, seconds, simulate
+from decoding import simulate
+from harness import Entry, Race, seconds
 from joblib import Parallel, delayed
 from sklearn.model_selection import KFold, LeaveOneOut
 from sklearn.svm import SVC
@@ -24,7 +21,7 @@ CELLS = [
 ]
 
 
-def against_decode(shape: tuple[int, int], model: str) -> Callable[[], Race]:
+def against_decode(shape: tuple[int, int], model: str) -> Entry:
     def build() -> Race:
         X, y, confounds = simulate(*shape)
         rng = np.random.default_rng(1)
@@ -33,14 +30,13 @@ def against_decode(shape: tuple[int, int], model: str) -> Callable[[], Race]:
         )
         options = {"table": table, "confounds": "a", "cv": 10, "model": model}
         return Race(
-            title,
             partial(fw.audit, X, y, **options),
             {"fw.decode": partial(fw.decode, X, y, **options)},
+            target=None,
         )
 
     title = f"Audit, {model}, one confound declared and one to find, {shape[0]:,} × {shape[1]:,}"
-    build.__name__ = title
-    return build
+    return title, build
 
 
 def svc_accuracy(n: int, cv: int | str, labels: str, seed: int) -> float:
@@ -84,16 +80,12 @@ def the_notes_table() -> Race:
         / few
         for n_jobs in (1, -1)
     }
-    return Race("The note's table: 3,000 data sets, 230,000 linear SVMs", ours, {}, estimates)
+    return Race(ours, {}, estimates)
 
 
-def races() -> Iterator[Callable[[], Race]]:
+def races() -> Iterator[Entry]:
     yield against_decode((200, 20_000), "lda")
     yield against_decode((100, 50), "lda")
     yield against_decode((5000, 100), "lda")
     yield against_decode((200, 2000), "svm")
-    yield the_notes_table
-
-
-if __name__ == "__main__":
-    print_table(races(), sys.argv[1:])
+    yield "The note's table: 3,000 data sets, 230,000 linear SVMs", the_notes_table

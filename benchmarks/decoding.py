@@ -1,17 +1,11 @@
-"""Times `decode` beside its fastest peer, on the same folds and in one run.
+"""Times `decode` beside its fastest peer, on the same folds and in one run."""
 
-python benchmarks/decoding.py [WORD ...]    # only the rows whose name has one of the words
-"""
-
-import sys
-import time
-import warnings
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
+from harness import Entry, Race
 from numpy_peers import lda_null
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
@@ -23,18 +17,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import foldwise as fw
-
-Work = Callable[[], Any]
-
-
-@dataclass(frozen=True)
-class Race:
-    name: str
-    ours: Work
-    peers: dict[str, Work]  # the fastest counts
-    estimates: dict[str, float] = field(
-        default_factory=dict
-    )  # seconds, of peers too slow to run whole
 
 
 def simulate(n_samples: int, n_features: int, n_classes: int = 2) -> tuple[Any, Any, Any]:
@@ -56,7 +38,7 @@ def against_scikit_learn(
     *peers: Any,
     n_permutations: int = 0,
     **options: Any,
-) -> Callable[[], Race]:
+) -> Entry:
     def build() -> Race:
         X, y, _ = simulate(*shape)
         ours = partial(
@@ -81,14 +63,13 @@ def against_scikit_learn(
             for peer in peers
             for n_jobs in (1, -1)
         }
-        return Race(title, ours, works)
+        return Race(ours, works)
 
     title = f"{name}, {shape[0]:,} × {shape[1]:,}"
-    build.__name__ = title
-    return build
+    return title, build
 
 
-def against_numpy(name: str, shape: tuple[int, int], **options: Any) -> Callable[[], Race]:
+def against_numpy(name: str, shape: tuple[int, int], **options: Any) -> Entry:
     def build() -> Race:
         X, y, confounds = simulate(*shape)
         ours = partial(fw.decode, X, y, confounds=confounds, cv=10, **options)
@@ -96,14 +77,13 @@ def against_numpy(name: str, shape: tuple[int, int], **options: Any) -> Callable
         peer = partial(lda_null, X, y, confounds, result.folds, 1000)
         if abs(peer()[0] - result.score) > 1e-9:
             raise AssertionError("The peer computes something else.")
-        return Race(title, ours, {"NumPy": peer})
+        return Race(ours, {"NumPy": peer})
 
     title = f"{name}, {shape[0]:,} × {shape[1]:,}"
-    build.__name__ = title
-    return build
+    return title, build
 
 
-def races() -> Iterator[Callable[[], Race]]:
+def races() -> Iterator[Entry]:
     wide, middle, small, tall = (200, 20_000), (1000, 800), (100, 50), (50_000, 100)
     lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
     svm, rbf = SVC(kernel="linear", class_weight="balanced"), SVC(class_weight="balanced")
@@ -134,33 +114,3 @@ def races() -> Iterator[Callable[[], Race]]:
     yield against_scikit_learn(
         "Linear SVM, 100 permutations", small, "svm", svm, n_permutations=100
     )
-
-
-def seconds(work: Work, most_runs: int = 9) -> float:
-    """The least of several runs, or of as many as start within three seconds."""
-    time.sleep(0.2)  # the BLAS threads of the work before spin for a while
-    times: list[float] = []
-    while len(times) < most_runs and sum(times) < 3:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def print_table(builds: Iterator[Callable[[], Race]], words: list[str]) -> None:
-    warnings.simplefilter("ignore")
-    print("| Work | foldwise | Fastest peer | Its time | Ratio |\n|---|--:|---|--:|--:|")
-    for build in builds:
-        if not words or any(word in build.__name__ for word in words):
-            race = build()
-            ours = seconds(race.ours)
-            times = {name: seconds(work) for name, work in race.peers.items()} | race.estimates
-            theirs, peer = min((time, name) for name, time in times.items())
-            print(
-                f"| {race.name} | {ours:.3g} s | {peer} | {theirs:.3g} s | {theirs / ours:.1f}× |",
-                flush=True,
-            )
-
-
-if __name__ == "__main__":
-    print_table(races(), sys.argv[1:])

@@ -1,15 +1,11 @@
-"""Times `Encoder`, `encode` and `rdm` beside their peers, in one run. It also needs rsatoolbox.
+"""Times `Encoder`, `encode` and `rdm` beside their peers, in one run. It also needs rsatoolbox."""
 
-python benchmarks/encoding.py [WORD ...]    # only the rows whose name has one of the words
-"""
-
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from decoding import Race, print_table, seconds
+from harness import Entry, Race, from_parts, seconds
 from himalaya.kernel_ridge import KernelRidgeCV, MultipleKernelRidgeCV
 from himalaya.ridge import GroupRidgeCV, RidgeCV
 from mtrf import TRF
@@ -19,13 +15,7 @@ from sklearn.linear_model import RidgeCV as LeaveOneOutRidge
 
 import foldwise as fw
 
-Build = Callable[[], Race]
 SFREQ = 128
-
-
-def named(name: str, build: Build) -> Build:
-    build.__name__ = name
-    return build
 
 
 def voxels(n_samples: int, n_features: int, n_targets: int) -> tuple[Any, Any]:
@@ -36,13 +26,7 @@ def voxels(n_samples: int, n_features: int, n_targets: int) -> tuple[Any, Any]:
     return X, X @ (normal((n_features, n_targets)) * strengths) + normal((n_samples, n_targets))
 
 
-def from_parts(run: Callable[[int], Any], few: int, more: int, count: int) -> float:
-    """The time of run(count), on the line through two smaller runs."""
-    short, long = (seconds(partial(run, n), 1) for n in (few, more))
-    return short + (long - short) * (count - few) / (more - few)
-
-
-def ridge(*shape: int) -> Build:
+def ridge(*shape: int) -> Entry:
     name = "Ridge, {:,} × {:,} → {:,} targets, 20 penalties, 5 folds".format(*shape)
 
     def build() -> Race:
@@ -55,12 +39,12 @@ def ridge(*shape: int) -> Build:
                 LeaveOneOutRidge(alphas, alpha_per_target=True).fit, X, Y
             ),
         }
-        return Race(name, partial(fw.Encoder(alphas, cv=5, standardize=False).fit, X, Y), peers)
+        return Race(partial(fw.Encoder(alphas, cv=5, standardize=False).fit, X, Y), peers)
 
-    return named(name, build)
+    return name, build
 
 
-def banded(n_samples: int, spaces: list[int], n_targets: int) -> Build:
+def banded(n_samples: int, spaces: list[int], n_targets: int) -> Entry:
     name = f"Banded, {n_samples:,} × {spaces} → {n_targets:,} targets, 20 mixes × 10 penalties"
 
     def build() -> Race:
@@ -80,12 +64,12 @@ def banded(n_samples: int, spaces: list[int], n_targets: int) -> Build:
         ours = fw.Encoder(alphas, cv=5, standardize=False, spaces=spaces, mixes=mixes)
         kind = "MultipleKernelRidgeCV" if wide else "GroupRidgeCV"
         estimate = {f"himalaya {kind} (from 1 and 3 mixes)": from_parts(peer, 1, 3, 20)}
-        return Race(name, partial(ours.fit, X, Y), {}, estimate)
+        return Race(partial(ours.fit, X, Y), {}, estimate)
 
-    return named(name, build)
+    return name, build
 
 
-def lagged(n_bands: int, n_lags: int, n_channels: int, direction: str = "forward") -> Build:
+def lagged(n_bands: int, n_lags: int, n_channels: int, direction: str = "forward") -> Entry:
     name = f"Lagged {direction}, 10 min, {n_bands}-band sound, {n_lags} lags, {n_channels} channels"
 
     def build() -> Race:
@@ -101,12 +85,12 @@ def lagged(n_bands: int, n_lags: int, n_channels: int, direction: str = "forward
 
         options = {"lags": lags, "sfreq": SFREQ, "alphas": alphas, "cv": 5, "direction": direction}
         estimate = {"mTRFpy (from 1 and 3 penalties)": from_parts(peer, 1, 3, len(alphas))}
-        return Race(name, partial(fw.encode, X, Y, **options), {}, estimate)
+        return Race(partial(fw.encode, X, Y, **options), {}, estimate)
 
-    return named(name, build)
+    return name, build
 
 
-def rdms(metric: str, n_conditions: int, n_repeats: int, n_features: int, n_cells: int) -> Build:
+def rdms(metric: str, n_conditions: int, n_repeats: int, n_features: int, n_cells: int) -> Entry:
     name = f"RDM, {metric}, {n_conditions} conditions × {8 * n_repeats}, {n_features:,} features"
     name += f", {n_cells:,} cells" * (n_cells > 1)
 
@@ -127,12 +111,12 @@ def rdms(metric: str, n_conditions: int, n_repeats: int, n_features: int, n_cell
 
         ours = partial(fw.rdm, X, y, groups=runs, metric=metric, over="time")
         label = "rsatoolbox" + " (from 20 cells)" * (n_cells > 20)
-        return Race(name, ours, {}, {label: seconds(peer, 3) * n_cells / len(part)})
+        return Race(ours, {}, {label: seconds(peer, 3) * n_cells / len(part)})
 
-    return named(name, build)
+    return name, build
 
 
-def races() -> Iterator[Build]:
+def races() -> Iterator[Entry]:
     yield ridge(3000, 1000, 10_000)
     yield banded(3000, [500, 500], 2000)
     yield lagged(16, 51, 128)
@@ -147,7 +131,3 @@ def races() -> Iterator[Build]:
     yield rdms("crossnobis", 40, 3, 64, 200)
     yield rdms("crossnobis", 92, 1, 1000, 1)
     yield rdms("correlation", 92, 1, 100, 200)
-
-
-if __name__ == "__main__":
-    print_table(races(), sys.argv[1:])

@@ -1,16 +1,12 @@
-"""Times `group` beside its fastest peer, on the same maps and in one run.
+"""Times `group` beside its fastest peer, on the same maps and in one run."""
 
-python benchmarks/group.py [WORD ...]    # only the rows whose name has one of the words
-"""
-
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import mne
 import numpy as np
-from decoding import Race, print_table
+from harness import Entry, Race
 from numpy_peers import prevalence_p_values
 from scipy import ndimage, stats
 
@@ -34,7 +30,7 @@ def titled(name: str, shape: tuple[int, ...], count: int) -> str:
     return f"{name}, {N_PARTICIPANTS} participants, {cells} cells, {count:,} permutations"
 
 
-def against_mne(name: str, shape: tuple[int, ...], count: int) -> Callable[[], Race]:
+def against_mne(name: str, shape: tuple[int, ...], count: int) -> Entry:
     def build() -> Race:
         maps = simulate(shape)[:, 0]
         shared = {"n_permutations": count + 1, "tail": 1, "verbose": "error"}
@@ -49,26 +45,24 @@ def against_mne(name: str, shape: tuple[int, ...], count: int) -> Callable[[], R
         }[name]
         ours = partial(fw.group, maps, chance=0, correction=correction, n_permutations=count)
         peers = {f"MNE, n_jobs={n_jobs}": partial(peer, n_jobs=n_jobs) for n_jobs in (1, -1)}
-        return Race(build.__name__, ours, peers)
+        return Race(ours, peers)
 
-    build.__name__ = titled(name, shape, count)
-    return build
+    return titled(name, shape, count), build
 
 
-def against_numpy(shape: tuple[int, ...], count: int) -> Callable[[], Race]:
+def against_numpy(shape: tuple[int, ...], count: int) -> Entry:
     def build() -> Race:
         maps = simulate(shape, 100).reshape(N_PARTICIPANTS, 100, -1)
         picks = np.random.default_rng(1).integers(100, size=(count + 1, N_PARTICIPANTS))
         picks[0] = 0
         options = {"method": "prevalence", "chance": 0, "n_permutations": count}
         ours = partial(fw.group, maps[:, 0], null=maps[:, 1:], **options)
-        return Race(build.__name__, ours, {"NumPy": partial(prevalence_p_values, maps, picks)})
+        return Race(ours, {"NumPy": partial(prevalence_p_values, maps, picks)})
 
-    build.__name__ = titled("Prevalence", shape, count)
-    return build
+    return titled("Prevalence", shape, count), build
 
 
-def races() -> Iterator[Callable[[], Race]]:
+def races() -> Iterator[Entry]:
     course, matrix, volume = (200,), (100, 100), (30, 32, 32)
     yield against_mne("Maximum t", course, 10_000)
     yield against_mne("Maximum t", volume, 1000)
@@ -79,7 +73,3 @@ def races() -> Iterator[Callable[[], Race]]:
     yield against_mne("TFCE", volume, 100)
     yield against_numpy(course, 1_000_000)
     yield against_numpy(volume, 20_000)
-
-
-if __name__ == "__main__":
-    print_table(races(), sys.argv[1:])

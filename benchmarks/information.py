@@ -1,17 +1,14 @@
 """Times `info` and `compare` beside plain NumPy and SciPy, on the same data and in one run.
 
-python benchmarks/information.py [WORD ...]    # only the rows whose name has one of the words
-
 Monte Carlo peers are timed on a few problems, and scaled to all.
 """
 
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from decoding import Race, print_table, seconds
+from harness import Entry, Race, agree, seconds
 from scipy import special
 
 import foldwise as fw
@@ -62,20 +59,7 @@ def numpy_class_mi(x: Any, classes: Any) -> Any:
     return (np.log2(scores.var(axis=1, ddof=1)) - within / len(classes)) / 2
 
 
-def named(title: str, build: Callable[[str], Race]) -> Callable[[], Race]:
-    def race() -> Race:
-        return build(title)
-
-    race.__name__ = title
-    return race
-
-
-def agree(ours: Any, theirs: Any, tolerance: float) -> None:
-    if np.abs(np.asarray(ours) - theirs).max() > tolerance:
-        raise AssertionError("The peer computes something else.")
-
-
-def iccs(count: int, sizes: tuple[int, int], strength: float, shared: bool, title: str) -> Race:
+def iccs(count: int, sizes: tuple[int, int], strength: float, shared: bool) -> Race:
     """The authors draw anew for each problem. Blocks get just enough points to be more exact."""
     rng, size = np.random.default_rng(0), sum(sizes) + 1
     roots = rng.normal(size=(count, size, size + 1))
@@ -93,10 +77,10 @@ def iccs(count: int, sizes: tuple[int, int], strength: float, shared: bool, titl
     exact = fw.info.pid_gaussian(cov[:N_TIMED], sizes=(*sizes, 1))[:, 0].to_numpy()
     agree(exact, peer(), 0.02)
     agree(ours()[:N_TIMED, 0], exact, np.abs(exact - peer()).max())
-    return Race(title, ours, {}, {"NumPy Monte Carlo": seconds(peer) * count / N_TIMED})
+    return Race(ours, {}, {"NumPy Monte Carlo": seconds(peer) * count / N_TIMED})
 
 
-def mi(shape: tuple[int, int], n_components: int, dtype: Any, title: str) -> Race:
+def mi(shape: tuple[int, int], n_components: int, dtype: Any) -> Race:
     rng = np.random.default_rng(0)
     x = rng.normal(size=shape).astype(dtype)
     if n_components:
@@ -106,10 +90,10 @@ def mi(shape: tuple[int, int], n_components: int, dtype: Any, title: str) -> Rac
         y = rng.integers(0, 4, len(x))
         ours, peer = partial(fw.info.mi, x, y), partial(numpy_class_mi, x, y)
     agree(ours(bias_correction=False), peer(), 1e-4)
-    return Race(title, ours, {"NumPy and SciPy": peer})
+    return Race(ours, {"NumPy and SciPy": peer})
 
 
-def compare(n_samples: int, n_targets: int, title: str) -> Race:
+def compare(n_samples: int, n_targets: int) -> Race:
     """The peer gives the atoms of each fold, but no standard errors."""
     rng = np.random.default_rng(0)
     data = rng.standard_normal((3, n_samples, n_targets), np.float32)
@@ -123,10 +107,10 @@ def compare(n_samples: int, n_targets: int, title: str) -> Race:
         return np.reshape([monte_carlo_iccs(own, normals) for own in cov], (N_TIMED, 5))
 
     agree(ours().per_fold.redundancy[:, 0, :N_TIMED].T, peer(), 0.01)
-    return Race(title, ours, {}, {"NumPy Monte Carlo": seconds(peer) * n_targets / N_TIMED})
+    return Race(ours, {}, {"NumPy Monte Carlo": seconds(peer) * n_targets / N_TIMED})
 
 
-def races() -> Iterator[Callable[[], Race]]:
+def races() -> Iterator[Entry]:
     np.ones(3_000_000)  # once this is freed, glibc keeps the peers' temporaries in its heap
     for title, *problem in [
         ("10,000 scalar problems", 10_000, (1, 1), 1, False),
@@ -134,7 +118,7 @@ def races() -> Iterator[Callable[[], Race]]:
         ("2,000 weak scalar problems", 2000, (1, 1), 0.1, False),
         ("100 problems of 8 + 8, 2**15 points, the peer reusing its draws", 100, (8, 8), 1, True),
     ]:
-        yield named(f"Iccs, {title}", partial(iccs, *problem))
+        yield f"Iccs, {title}", partial(iccs, *problem)
     for (n, count), n_components, dtype, what in [
         ((1000, 10_000), 1, float, ""),
         ((100, 100_000), 1, np.float32, ", float32"),
@@ -143,10 +127,6 @@ def races() -> Iterator[Callable[[], Race]]:
         ((500, 10_000), 0, float, ", 4 classes"),
     ]:
         title = f"Copula MI, {count:,} targets × {n:,} samples{what}"
-        yield named(title, partial(mi, (n, count), n_components, dtype))
+        yield title, partial(mi, (n, count), n_components, dtype)
     for n, count in [(38_400, 128), (1000, 2000)]:
-        yield named(f"compare, {count:,} targets × {n:,} samples", partial(compare, n, count))
-
-
-if __name__ == "__main__":
-    print_table(races(), sys.argv[1:])
+        yield f"compare, {count:,} targets × {n:,} samples", partial(compare, n, count)

@@ -1,19 +1,13 @@
-"""Times maps beside nilearn, MNE and NumPy, on the same folds and in one run.
-
-python benchmarks/maps.py [WORD ...]    # only the rows whose name has one of the words
-"""
+"""Times maps beside nilearn, MNE and NumPy, on the same folds and in one run."""
 
 import itertools
-import os
-import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, partial
 from typing import Any
 
-import mne
 import nibabel
 import numpy as np
-from decoding import Race, print_table, seconds
+from harness import Entry, Race, seconds
 from mne.decoding import GeneralizingEstimator, SlidingEstimator, cross_val_multiscore
 from nilearn.decoding import SearchLight
 from numpy_peers import lda_searchlight
@@ -109,38 +103,33 @@ def brain(box: tuple[int, ...], radius: int = 2, n_samples: int = 200, n_classes
 nilearn_seconds = cache(Brain.nilearn)
 
 
-def named(title: str, build: Callable[[], Race]) -> Callable[[], Race]:
-    build.__name__ = title
-    return build
-
-
-def against_nilearn(name: str, model: str, *design: Any, **options: Any) -> Callable[[], Race]:
+def against_nilearn(name: str, model: str, *design: Any, **options: Any) -> Entry:
     def build() -> Race:
         own = brain(*design)
         if "n_permutations" in options:
             options["confounds"] = np.random.default_rng(1).normal(size=(len(own.y), 2))
         peers = {f"nilearn, n_jobs={n}": nilearn_seconds(own, model, n) for n in (1, -1)}
-        return Race(title, partial(own.ours, model, **options), {}, peers)
+        return Race(partial(own.ours, model, **options), {}, peers)
 
     title = f"Searchlight, {np.prod(design[0]):,} spheres: {name}"
-    return named(title, build)
+    return title, build
 
 
-def against_numpy(box: tuple[int, ...]) -> Callable[[], Race]:
+def against_numpy(box: tuple[int, ...]) -> Entry:
     def build() -> Race:
         own = brain(box)
         ours = own.ours("lda").score.to_numpy()[own.centers]
         if not np.allclose(own.numpy(), ours, rtol=0, atol=1e-9):
             raise AssertionError("The peer computes something else.")
-        return Race(title, partial(own.ours, "lda"), {"NumPy, one thread": own.numpy})
+        return Race(partial(own.ours, "lda"), {"NumPy, one thread": own.numpy})
 
     title = f"Searchlight, {np.prod(box):,} spheres: LDA, against NumPy"
-    return named(title, build)
+    return title, build
 
 
 def against_mne(
     name: str, over: str, model: str, shape: tuple[int, int, int], n_classes: int = 2
-) -> Callable[[], Race]:
+) -> Entry:
     def build() -> Race:
         rng = np.random.default_rng(0)
         y = draw_targets(rng, shape[0], n_classes)
@@ -158,13 +147,13 @@ def against_mne(
             "MNE, n_jobs=-1 over times": partial(run, kind(pipeline, metric, n_jobs=-1)),
             "MNE, n_jobs=-1 over folds": partial(run, kind(pipeline, metric), n_jobs=-1),
         }
-        return Race(title, ours, peers)
+        return Race(ours, peers)
 
     title = f"Over {over}, {' × '.join(f'{n:,}' for n in shape)}: {name}"
-    return named(title, build)
+    return title, build
 
 
-def races() -> Iterator[Callable[[], Race]]:
+def races() -> Iterator[Entry]:
     whole, part, epochs = (30, 40, 25), (10, 20, 15), (400, 64, 200)
     yield against_nilearn("LDA", "lda", whole)
     yield against_numpy(whole)
@@ -187,9 +176,3 @@ def races() -> Iterator[Callable[[], Race]]:
     yield against_mne("linear SVM", "time", "svm", (400, 64, 20))
     yield against_mne("tuned ridge", "time", "ridge", (400, 64, 40), 0)
     yield against_mne("naive Bayes", "time-by-time", "naive-bayes", (400, 64, 60))
-
-
-if __name__ == "__main__":
-    os.environ["MNE_LOGGING_LEVEL"] = "error"  # for the workers
-    mne.set_log_level("error")
-    print_table(races(), sys.argv[1:])

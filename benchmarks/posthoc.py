@@ -1,18 +1,16 @@
 """Times post-hoc models beside scikit-learn's plain Ridge and a NumPy version, in one run.
 
-python benchmarks/posthoc.py [WORD ...]    # only the rows whose name has one of the words
-
 The authors' package does not run on current libraries. On a two-core machine it took 4 times as
 long as Ridge's 200 refits for the same refits, 11 times as long for one tuning, and so some 2,200
 times as long nested. Ridge's refits are therefore the unit.
 """
 
-import sys
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from decoding import seconds
+from harness import Entry, Race, seconds
 from scipy.linalg import cho_factor, cho_solve
 from scipy.ndimage import gaussian_filter1d
 from sklearn.linear_model import Ridge
@@ -66,42 +64,25 @@ def numpy_folds(X: Any, y: Any, folds: Any) -> None:
         scaled[test].reshape(len(test), -1) @ numpy_fit(scaled[train], y[train])
 
 
-def main(words: list[str]) -> None:
-    def wanted(name: str) -> bool:
-        return not words or any(word in name for word in words)
-
+def in_ridge_refits(work: Any, most: float) -> Race:
     X, y = simulate(200, 32, 50)
-    decode = partial(fw.decode, X, y, n_permutations=0)
-    unit = ridge_refits(X, y)
-    print(f"Ridge's 200 refits of 200 × 32 × 50 take {unit:.3g} s.\n")
-    print("| Work | foldwise | In Ridge's refits | Target |\n|---|--:|--:|--:|")
-    for name, (work, target) in {
-        "200 leave-one-out refits": (partial(decode, model=FIXED, cv="loo"), 0.2),
-        "One tuning of four parameters": (partial(TUNED.fit, X, y), 0.2),
-        "Leave-one-out with nested tuning": (partial(decode, model=TUNED, cv="loo"), 44),
-    }.items():
-        if wanted(name):
-            ours = seconds(work)
-            print(f"| {name} | {ours:.3g} s | {ours / unit:.3g} | {target} |", flush=True)
+    unit = {"Ridge's 200 refits": ridge_refits(X, y)}
+    return Race(partial(work, X, y), estimates=unit, target=1 / most)
 
-    print("\n| Shape, 10 folds | Fixed | NumPy | Ratio | Tuned | Tuned, with a confound |")
-    print("|---|--:|--:|--:|--:|--:|")
+
+def against_numpy(shape: tuple[int, int, int]) -> Race:
+    X, y = simulate(*shape)
+    ours = partial(fw.decode, X, y, model=FIXED, cv=10, n_permutations=0)
+    return Race(ours, {"NumPy": partial(numpy_folds, X, y, ours().folds)})
+
+
+def races() -> Iterator[Entry]:
+    decode = partial(fw.decode, cv="loo", n_permutations=0)
+    for name, work, most in [
+        ("200 leave-one-out refits", partial(decode, model=FIXED), 0.2),
+        ("One tuning of four parameters", TUNED.fit, 0.2),
+        ("Leave-one-out with nested tuning", partial(decode, model=TUNED), 44),
+    ]:
+        yield f"{name}, 200 × 32 × 50", partial(in_ridge_refits, work, most)
     for shape in [(200, 32, 50), (100, 204, 40), (2000, 8, 30)]:
-        if wanted(name := " × ".join(map(str, shape))):
-            X, y = simulate(*shape)
-            decode = partial(fw.decode, X, y, cv=10, n_permutations=0)
-            ours = seconds(partial(decode, model=FIXED))
-            theirs = seconds(partial(numpy_folds, X, y, decode(model=FIXED).folds))
-            confound = y + np.random.default_rng(1).normal(size=len(y))
-            tuned = [
-                seconds(partial(decode, model=TUNED, confounds=c), 1) for c in (None, confound)
-            ]
-            print(
-                f"| {name} | {ours:.3g} s | {theirs:.3g} s | {theirs / ours:.1f}× "
-                f"| {tuned[0]:.3g} s | {tuned[1]:.3g} s |",
-                flush=True,
-            )
-
-
-if __name__ == "__main__":
-    main(sys.argv[1:])
+        yield "10 folds, {:,} × {} × {}".format(*shape), partial(against_numpy, shape)
