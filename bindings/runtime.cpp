@@ -1,9 +1,12 @@
+#include <nanobind/stl/string_view.h>
+
 #include <string_view>
 
 #include "bindings.hpp"
 #include "foldwise/linalg/blas.hpp"
 #include "foldwise/linalg/instruction_sets.hpp"
 #include "foldwise/runtime/error.hpp"
+#include "foldwise/runtime/memory.hpp"
 
 namespace foldwise::python {
 namespace {
@@ -82,6 +85,8 @@ void bind_runtime(nb::module_& module) {
   use_scipy_blas();
   nb::register_exception_translator(translate_input_error);
   module.def("available_cores", available_cores);
+  module.def("memory_limit", memory_limit);
+  module.def("require_memory", require_memory);
   module.def("instruction_sets", instruction_sets);
   module.def("use_instruction_set", use_instruction_set);
   nb::class_<Finding>(module, "Finding")
