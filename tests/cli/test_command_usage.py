@@ -36,7 +36,7 @@ def calls(monkeypatch):
 @pytest.fixture
 def run(tmp_path):
     def run(options=""):
-        return main(["decode", "x.tsv", "--target", "y", "--out", str(tmp_path), *options.split()])
+        return main(["decode", __file__, "--target", "y", "--out", str(tmp_path), *options.split()])
 
     return run
 
@@ -107,7 +107,7 @@ def test_earlier_results_stop_the_run_before_it_starts(calls, run, tmp_path):
 
 def test_a_file_in_place_of_the_folder_stops_the_run_before_it_starts(calls, tmp_path):
     (tmp_path / "file").touch()
-    status = main(["decode", "x.tsv", "--target", "y", "--out", str(tmp_path / "file" / "out")])
+    status = main(["decode", __file__, "--target", "y", "--out", str(tmp_path / "file" / "out")])
     assert (status, calls) == (1, [])
 
 

@@ -1,105 +1,77 @@
 """`foldwise compare`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import foldwise as fw
-from foldwise.cli.options import DATA, MODEL, RUN, TESTING, Names, UsageError, given
-from foldwise.cli.output import result_file, run_into
+from foldwise.cli import options as shared
+from foldwise.cli.option import Option, UsageError
+from foldwise.cli.output import run_into
+from foldwise.cli.paths import named_file, result_file
+
+OPTIONS = {
+    "Data": (
+        Option(
+            "PREDICTIONS...",
+            "The output folder or result.nc of encode; or a table with a column for each model; or "
+            "a file of held-out predictions or an RDM for each model, as FILE or NAME=FILE.",
+            named_file,
+            required=True,
+        ),
+        Option("--observed FILE|COL", "The data that were predicted."),
+        shared.TABLE,
+        shared.MASK,
+        Option("--groups COL", "A column of trials or runs, inside which rows follow in time."),
+        Option(
+            "--cv N|COL",
+            "The number of folds that made the predictions, or a column with each row's fold.",
+            shared.count_or_name,
+        ),
+    ),
+    "Comparison": (
+        Option("--benchmark NAME", "The model to set each other against; by default all pairs."),
+        Option("--models NAME...", "Compare only these."),
+        Option(
+            "--measure NAME",
+            "Of redundancy; by default iccs.",
+            ("iccs", "iccs-2019", "iccs-independent", "mmi", "idep"),
+        ),
+        Option("--no-copula", "Use the values as they are, and not their normal scores."),
+        Option(
+            "--wrong-sign RULE",
+            "Whether a model that correlates negatively with the data earns information.",
+            ("zero", "keep"),
+        ),
+    ),
+    "Testing": (
+        Option(
+            "--fixed-models",
+            "No model was fitted to any of these samples, so the null need not allow for that.",
+            sets=("cross_validated", False),
+        ),
+        Option("--n-blocks N", "The blocks of the jackknife; 0 for no standard errors.", int),
+        shared.permutations("The size of the null; by default 1000 for one target, else none."),
+    ),
+    "Running": shared.RUNNING,
+}
 
 
 def compare(
-    predictions: Annotated[list[str], DATA],
-    /,
-    *,
-    out: Annotated[Path, RUN],
-    observed: Annotated[str | None, DATA] = None,
-    table: Annotated[Path | None, DATA] = None,
-    groups: Annotated[str | None, DATA] = None,
-    cv: Annotated[str | None, DATA] = None,
-    mask: Annotated[Path | None, DATA] = None,
-    benchmark: Annotated[str | None, MODEL] = None,
-    models: Annotated[Names, MODEL] = None,
-    measure: Annotated[
-        Literal["iccs", "iccs-2019", "iccs-independent", "mmi", "idep"] | None, MODEL
-    ] = None,
-    no_copula: Annotated[bool, MODEL] = False,
-    wrong_sign: Annotated[Literal["zero", "keep"] | None, MODEL] = None,
-    fixed_models: Annotated[bool, TESTING] = False,
-    n_blocks: Annotated[int | None, TESTING] = None,
-    n_permutations: Annotated[int | None, TESTING] = None,
-    random_state: Annotated[int | None, RUN] = None,
-    n_jobs: Annotated[int | None, RUN] = None,
-    overwrite: Annotated[bool, RUN] = False,
+    predictions: list[str],
+    out: Path,
+    observed: str | None = None,
+    overwrite: bool = False,
+    **options: Any,
 ) -> None:
-    """Find what models predict in common, alone and only together.
+    r"""Find what models predict in common, alone and only together.
 
     Examples:
-
-    foldwise compare out/encoding --benchmark phonemes --out out/pid
-
-    foldwise compare predictions.csv --observed eeg --groups trial --out out/pid
-
-    foldwise compare edges=a.npy faces=b.npy --observed brain.npy --out out/pid
-
-    Parameters
-    ----------
-    predictions
-        The output folder or result.nc of encode; or a table with a column for each model; or a
-        file of held-out predictions or an RDM for each model, as FILE or NAME=FILE.
-    out
-        The folder for report.html, result.nc, summary.json and maps.
-    observed
-        The file of the data that were predicted, or their column in the one table.
-    table
-        A table with the groups and folds.
-    groups
-        A column of trials or runs, inside which rows are consecutive in time.
-    cv
-        The number of folds that made the predictions, or a column with each row's fold.
-    mask
-        An image whose non-zero voxels or vertices are the targets.
-    benchmark
-        The model to set each other against. By default all pairs are compared.
-    models
-        Compare only these.
-    measure
-        Of redundancy; by default iccs.
-    no_copula
-        Use the values as they are, and not their normal scores.
-    wrong_sign
-        Whether a model that correlates negatively with the data earns information.
-    fixed_models
-        No model was fitted to any of these samples, so the null need not allow for that.
-    n_blocks
-        The blocks of the jackknife; 0 for no standard errors.
-    n_permutations
-        The size of the null. By default 1000 for one target, and none for many.
-    random_state
-        The seed of the null.
-    n_jobs
-        The number of threads.
-    overwrite
-        Replace earlier results in the output folder.
+      foldwise compare out/encoding --benchmark phonemes --out out/pid
+      foldwise compare predictions.csv --observed eeg --groups trial --out pid
+      foldwise compare edges=a.npy faces=b.npy --observed brain.npy --out pid
     """
     from foldwise.io.files import is_table_path
 
-    options = given(
-        table=table,
-        groups=groups,
-        cv=int(cv) if cv is not None and cv.isdecimal() else cv,
-        mask=mask,
-        benchmark=benchmark,
-        models=models,
-        measure=measure,
-        copula=not no_copula,
-        wrong_sign=wrong_sign,
-        cross_validated=not fixed_models,
-        n_blocks=n_blocks,
-        n_permutations=n_permutations,
-        random_state=random_state,
-        n_jobs=n_jobs,
-    )
     if len(predictions) > 1 and observed is None:
         raise UsageError("Files of predictions need --observed, the data that they predict.")
     if observed is None and is_table_path(predictions[0]):

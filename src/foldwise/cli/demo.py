@@ -5,23 +5,28 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import foldwise as fw
+from foldwise.cli.option import Option
 from foldwise.cli.output import check_folder, write_results
+from foldwise.cli.paths import destination
 
 if TYPE_CHECKING:
     from foldwise.result import Result
 
+OPTIONS = {
+    "Files": (
+        Option("--out DIR", "By default out/demo. An earlier demo is replaced.", destination),
+    )
+}
 _EFFECTS = {"no-effect": 0.0, "true-effect": 0.25}
 _ANALYSES = (("no-effect", False), ("no-effect", True), ("true-effect", True))
 _SPAN = (0.2, 0.4)
 
 
 def demo(*, out: Path = Path("out/demo")) -> None:
-    """Show on simulated data how a confound fakes an effect, and how to control it.
+    """Show the analyses on simulated data.
 
-    Parameters
-    ----------
-    out
-        The folder for the data and reports, out/demo by default. An earlier demo is replaced.
+    Example:
+      foldwise demo --out out/demo
     """
     from rich import box
     from rich.console import Console

@@ -1,108 +1,76 @@
 """`foldwise group`."""
 
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import foldwise as fw
-from foldwise.cli.options import DATA, MAP, RUN, SEVERAL, TESTING, Names, UsageError, flag, given
-from foldwise.cli.output import result_file, run_into
-from foldwise.cli.over import Correction, build_correction
+from foldwise.cli import options as shared
+from foldwise.cli.option import Option, UsageError, flag, take
+from foldwise.cli.output import run_into
+from foldwise.cli.over import CORRECTION, with_correction
+from foldwise.cli.paths import result_file
 from foldwise.errors import InputError
 
+_OF_SCORES = (
+    Option("--chance X", "The chance level of images or a table, such as 0.5.", float),
+    Option("--columns COL...", "The table's scores; by default all but the identifiers."),
+    Option("--p-values COL|FILE...", "Those scores' p-values, for the Bayesian method."),
+    shared.MASK,
+    Option("--mesh FILE", "The surface of GIFTI images, for clusters, TFCE and the figure.", Path),
+)
+OPTIONS = {
+    "Data": (
+        Option(
+            "RESULTS...",
+            "For each participant an output folder, a result.nc or an image of scores. Or one "
+            "table or .npy array, with a row of scores for each participant.",
+            Path,
+            required=True,
+        ),
+        Option(
+            "--against RESULT...",
+            "The results of a second group, whose Bayesian prevalence is subtracted.",
+            Path,
+        ),
+        Option(
+            "--metric NAME",
+            "One of the results' metrics. For other scores it says which way is better.",
+        ),
+    ),
+    "Scores from other tools": _OF_SCORES,
+    "Testing": (
+        Option(
+            "--method NAME",
+            "By default sign-flip, which shows that somebody has an effect. The others show how "
+            "many do: prevalence needs maps decoded with --keep-null, and bayesian needs p-values.",
+            ("sign-flip", "prevalence", "bayesian"),
+        ),
+        *CORRECTION,
+        shared.permutations("The sign flips, or the combinations that correct a prevalence map."),
+        Option(
+            "--alpha X",
+            "The level of the prevalence bounds, or of each participant's test; by default 0.05.",
+            float,
+        ),
+        Option("--prevalence-threshold X", "The share of people to exceed; by default 0.5.", float),
+        Option("--sensitivity X", "The power of each test, for bayesian; by default 1.", float),
+        Option("--credibility X", "The mass of the Bayesian intervals; by default 0.95.", float),
+    ),
+    "Running": shared.RUNNING,
+}
 
-def group(
-    results: Annotated[list[Path], DATA],
-    /,
-    *,
-    out: Annotated[Path, RUN],
-    against: Annotated[list[Path] | None, SEVERAL, DATA] = None,
-    metric: Annotated[str | None, DATA] = None,
-    chance: Annotated[float | None, DATA] = None,
-    columns: Annotated[Names, DATA] = None,
-    p_values: Annotated[Names, DATA] = None,
-    mask: Annotated[Path | None, MAP] = None,
-    mesh: Annotated[Path | None, MAP] = None,
-    correction: Annotated[Correction | None, MAP] = None,
-    cluster_threshold: Annotated[float | None, MAP] = None,
-    method: Annotated[Literal["sign-flip", "prevalence", "bayesian"], TESTING] = "sign-flip",
-    n_permutations: Annotated[int | None, TESTING] = None,
-    alpha: Annotated[float | None, TESTING] = None,
-    prevalence_threshold: Annotated[float | None, TESTING] = None,
-    sensitivity: Annotated[float | None, TESTING] = None,
-    credibility: Annotated[float | None, TESTING] = None,
-    random_state: Annotated[int | None, RUN] = None,
-    n_jobs: Annotated[int | None, RUN] = None,
-    overwrite: Annotated[bool, RUN] = False,
-) -> None:
-    """Test an effect over participants, for single scores or in each cell of their maps.
+
+def group(results: list[Path], out: Path, overwrite: bool = False, **options: Any) -> None:
+    r"""Test an effect over participants, in single scores or maps.
 
     Examples:
-
-    foldwise group out/sub-* --correction cluster --out out/group
-
-    foldwise group out/sub-* --method prevalence --out out/prevalence
-
-    foldwise group sub-*_accuracy.nii.gz --chance 0.5 --out out/group
-
-    Parameters
-    ----------
-    results
-        For each participant an output folder, a result.nc or an image of scores. Or one table or
-        .npy array, with a row of scores for each participant.
-    out
-        The folder for report.html, result.nc, summary.json and maps.
-    against
-        The results of a second group, whose Bayesian prevalence is subtracted.
-    metric
-        One of the results' metrics. For other scores it says which way is better.
-    chance
-        The chance level of images or a table, such as 0.5.
-    columns
-        The table's columns of scores. By default all but the identifiers.
-    p_values
-        For the Bayesian method: the columns, or the files, with those scores' p-values.
-    mask
-        The voxels or vertices of the images to test.
-    mesh
-        The surface of GIFTI images, for clusters, TFCE and the figure.
-    correction
-        How sign flips allow for the many cells; by default max.
-    cluster_threshold
-        The t value above which clusters form.
-    method
-        By default sign-flip, which shows that somebody has an effect. The others show how many
-        do: prevalence needs maps decoded with --keep-null, and bayesian needs p-values.
-    n_permutations
-        The number of sign flips, or of combinations that correct a map's prevalence.
-    alpha
-        The level of the prevalence bounds, or of each participant's test; by default 0.05.
-    prevalence_threshold
-        The share of people that is to be exceeded; by default 0.5.
-    sensitivity
-        The power of each participant's test, in the Bayesian method; by default 1.
-    credibility
-        The mass of the Bayesian intervals; by default 0.95.
-    random_state
-        The seed of the sign flips or combinations.
-    n_jobs
-        The number of threads.
-    overwrite
-        Replace earlier results in the output folder.
+      foldwise group out/sub-* --correction cluster --out out/group
+      foldwise group out/sub-* --method prevalence --out out/prevalence
+      foldwise group sub-*_accuracy.nii.gz --chance 0.5 --out out/group
     """
-    options = given(
-        method=method,
-        metric=metric,
-        against=against,
-        correction=build_correction(correction, cluster_threshold),
-        n_permutations=n_permutations,
-        alpha=alpha,
-        prevalence_threshold=prevalence_threshold,
-        sensitivity=sensitivity,
-        credibility=credibility,
-        random_state=random_state,
-        n_jobs=n_jobs,
-    )
-    of_scores = given(chance=chance, columns=columns, p_values=p_values, mask=mask, mesh=mesh)
+    options = with_correction(options)
+    of_scores = take(options, _OF_SCORES)
+    method, against = options.get("method"), options.get("against")
     _check_files([*results, *(against or [])], out)
     if any(map(_is_result, results)):
         if of_scores:
@@ -118,9 +86,9 @@ def group(
     if method == "prevalence" or against:
         need = "--against" if against else "--method prevalence"
         raise UsageError(f"{need} needs the results of foldwise decode, not only scores.")
-    if chance is None:
+    if "chance" not in of_scores:
         raise UsageError("Images and tables of scores need --chance, such as 0.5 for two classes.")
-    if (method == "bayesian") != bool(p_values):
+    if (method == "bayesian") != ("p_values" in of_scores):
         raise UsageError("For images and tables, --method bayesian and --p-values go together.")
     run_into(
         out, fw.GroupResult, lambda: _of_scores(results, options, **of_scores), overwrite=overwrite

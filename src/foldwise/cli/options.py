@@ -1,45 +1,82 @@
-"""What the commands' options share."""
+"""The options that several commands share. Each reaches Python's argument of the same name."""
 
-import re
-from typing import Annotated, Any
+from pathlib import Path
 
-from cyclopts import Group, Parameter
+from foldwise.cli.option import Option, chosen
+from foldwise.cli.paths import destination
 
-SEVERAL = Parameter(consume_multiple=True)
-Names = Annotated[list[str] | None, SEVERAL]
-# The sections of a command's help.
-DATA = Parameter(group=Group("Data", sort_key=1))
-MODEL = Parameter(group=Group("Model", sort_key=2))
-MAP = Parameter(group=Group("Maps", sort_key=3))
-TESTING = Parameter(group=Group("Testing", sort_key=4))
-RUN = Parameter(group=Group("Running", sort_key=5))
+_NAMED_FOLDS = ("loo", "leave-one-per-class", "confound-isolating")
 
 
-class UsageError(Exception):
-    """Options that cannot be used together or cannot be understood."""
+def count_or_name(word: str) -> int | str:
+    return int(word) if word.lstrip("-").isdecimal() else word
 
 
-def given(**options: Any) -> dict[str, Any]:
-    """The options that were set, so that the others keep the library's defaults."""
-    for name, value in options.items():
-        if isinstance(value, list) and not value:
-            raise UsageError(f"{flag(name)} needs at least one value.")
-    return {name: value for name, value in options.items() if value is not None}
+def _folds(word: str) -> int | str:
+    folds = count_or_name(word)
+    return folds if isinstance(folds, int) else chosen("--cv, unless a count,", word, _NAMED_FOLDS)
 
 
-def flag(name: str) -> str:
-    return "--" + name.replace("_", "-")
+TABLE = Option(
+    "--table FILE", "A table with the columns that you name, if the data do not hold them.", Path
+)
+MASK = Option("--mask FILE", "An image whose non-zero voxels or vertices are used.", Path)
+GROUPS = Option(
+    "--groups COL", "A column whose values, such as runs or participants, are held out whole."
+)
+CLASSES = Option("--classes NAME...", "Keep only these classes.")
+CONFOUNDS = Option("--confounds COL...", "Columns to regress out inside each fold.")
+CATEGORICAL = Option("--categorical COL...", "Confounds whose numbers are codes for categories.")
+NO_STANDARDIZE = Option("--no-standardize", "Do not scale the features inside each fold.")
+CV = Option("--cv FOLDS", f"A number of folds, or one of: {', '.join(_NAMED_FOLDS)}.", _folds)
+
+# How decode, audit and encode read brain data.
+READING = (
+    TABLE,
+    MASK,
+    Option("--exclude COL...", "Columns of a table of data to leave out."),
+)
+# What the samples of decode and audit are.
+SAMPLES = (
+    Option("--target COL...", "The column to predict, or several for regression.", required=True),
+    CLASSES,
+)
+DEPENDENCE = (
+    GROUPS,
+    Option("--blocks COL", "A column that marks stretches of samples which depend on each other."),
+    Option(
+        "--independent",
+        "Treat the samples as independent, whatever their order suggests.",
+        sets=("blocks", False),
+    ),
+)
+CONFOUNDING = (
+    CONFOUNDS,
+    Option(
+        "--confound-model FORM",
+        "How the data may depend on numeric confounds.",
+        ("auto", "linear", "spline"),
+    ),
+    CATEGORICAL,
+)
+
+OVERWRITE = Option("--overwrite", "Replace earlier results.")
+OUTPUT = (
+    Option(
+        "--out DIR",
+        "The folder for report.html, result.nc, summary.json and maps.",
+        destination,
+        required=True,
+    ),
+    OVERWRITE,
+)
+N_JOBS = Option("--n-jobs N", "The number of threads; by default one for each core.", int)
+RUNNING = (
+    *OUTPUT,
+    Option("--random-state N", "The seed of all that is random; by default 0.", int),
+    N_JOBS,
+)
 
 
-def spelled_as_options(message: str, names: list[str]) -> str:
-    """Respell the library's `keep_null=True` as `--keep-null`, for the options that are named."""
-
-    def respell(match: re.Match[str]) -> str:
-        name, value = match[1], match[2] or match[3] or ""
-        return f"{flag(name)} {value}".strip() if name in names else match[0]
-
-    return re.sub(r"(?<= )(\w+)=(?:True|(\d+)|'([\w-]+)')?(?=[ .,]|$)", respell, f" {message}")[1:]
-
-
-def one_or_all(values: list[Any] | None) -> Any:
-    return values[0] if values is not None and len(values) == 1 else values
+def permutations(description: str) -> Option:
+    return Option("--n-permutations N", description, int)

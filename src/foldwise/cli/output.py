@@ -30,14 +30,6 @@ def run_into(
     print(f"\nWrote {', '.join(write_results(result, folder))} to {folder}")
 
 
-def result_file(path: Path) -> Path:
-    """A saved result, which may be named by its output folder."""
-    file = path / "result.nc" if path.is_dir() else path
-    if not file.exists():
-        raise InputError(f"There is no file {file}.")
-    return file
-
-
 def check_folder(folder: Path, names: Iterable[str] = (), *, overwrite: bool = False) -> None:
     """Raise unless the named files can be written to `folder`. Nothing is created."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))

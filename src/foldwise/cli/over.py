@@ -1,23 +1,48 @@
 """From the options of a map to the library's `over` and `correction`."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import foldwise as fw
-from foldwise.cli.options import UsageError, flag, given, one_or_all
+from foldwise.cli.option import Option, UsageError, flag, one_or_all, take
 from foldwise.errors import InputError
 
-Kind = Literal[
-    "time",
-    "time-by-time",
-    "channel",
-    "frequency",
-    "time-frequency",
-    "windows",
-    "searchlight",
-    "atlas",
-]
-Correction = Literal["max", "cluster", "tfce", "fdr"]
+CELLS = (
+    Option(
+        "--over KIND...",
+        "Make a map, with an analysis in each cell. Kinds are crossed, as in searchlight time.",
+        (
+            "time",
+            "time-by-time",
+            "channel",
+            "frequency",
+            "time-frequency",
+            "windows",
+            "searchlight",
+            "atlas",
+        ),
+    ),
+    Option(
+        "--window X", "The width of windows of time: in seconds, or an array's time points.", float
+    ),
+    Option("--step X", "The step between windows; by default one time point.", float),
+    Option("--radius MM", "The searchlight's radius in millimetres.", float),
+    Option("--n-neighbors N", "Instead of a radius: each sensor with its N nearest.", int),
+    Option("--centers FILE", "An image of the places that the searchlight scores.", Path),
+    Option("--mesh FILE", "The GIFTI or FreeSurfer surface that a searchlight follows.", Path),
+    Option("--atlas FILE", "An image of numbered regions.", Path),
+    Option("--atlas-names FILE", "A table of the regions' numbers and names.", Path),
+)
+CORRECTION = (
+    Option(
+        "--correction NAME",
+        "How p-values allow for the many cells; by default max.",
+        ("max", "cluster", "tfce", "fdr"),
+    ),
+    Option(
+        "--cluster-threshold X", "The score, or a group's t, beyond which clusters form.", float
+    ),
+)
 
 _WINDOWED = ("time", "time-by-time", "time-frequency", "windows")
 # The kinds of map that each option is for.
@@ -28,24 +53,32 @@ _KINDS = {
 }
 
 
-def build_over(kinds: list[Kind] | None, **options: Any) -> Any:
-    options = given(over=kinds, **options)
-    kinds = options.pop("over", [])
-    for name in options:
+def with_cells(data: list[Path], options: dict[str, Any]) -> dict[str, Any]:
+    """The options, with those of a map's cells made into `over`."""
+    options = dict(options)
+    own = take(options, CELLS)
+    kinds = own.pop("over", [])
+    for name in own:
         if not set(kinds) & set(_KINDS[name]):
             raise UsageError(f"{flag(name)} needs --over {' or '.join(_KINDS[name][:2])}.")
-    return one_or_all([entry for kind in kinds for entry in _entries(kind, options)]) or None
+    if "searchlight" in kinds and data[0].suffix.lower() == ".gii" and "mesh" not in own:
+        raise UsageError("A searchlight on a surface needs --mesh FILE to measure distances on.")
+    if kinds:
+        options["over"] = one_or_all([entry for kind in kinds for entry in _entries(kind, own)])
+    return options
 
 
-def build_correction(name: Correction | None, cluster_threshold: float | None) -> Any:
-    if cluster_threshold is None:
-        return name
-    if name not in (None, "cluster"):
-        raise UsageError("--cluster-threshold needs --correction cluster.")
-    return fw.Cluster(cluster_threshold)
+def with_correction(options: dict[str, Any]) -> dict[str, Any]:
+    """The options, with a cluster threshold made part of `correction`."""
+    options = dict(options)
+    if "cluster_threshold" in options:
+        if options.get("correction", "cluster") != "cluster":
+            raise UsageError("--cluster-threshold needs --correction cluster.")
+        options["correction"] = fw.Cluster(options.pop("cluster_threshold"))
+    return options
 
 
-def _entries(kind: Kind, options: dict[str, Any]) -> list[Any]:
+def _entries(kind: str, options: dict[str, Any]) -> list[Any]:
     if kind == "searchlight":
         if ("radius" in options) == ("n_neighbors" in options):
             raise UsageError(

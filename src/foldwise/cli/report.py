@@ -3,25 +3,26 @@
 from pathlib import Path
 
 import foldwise as fw
-from foldwise.cli.output import check_folder, result_file
+from foldwise.cli.option import Option
+from foldwise.cli.options import OVERWRITE
+from foldwise.cli.output import check_folder
+from foldwise.cli.paths import destination, result_file
 from foldwise.errors import InputError
 
+OPTIONS = {
+    "Files": (
+        Option("RESULT", "A result.nc file, or the folder that has it.", Path, required=True),
+        Option("--out FILE", "The HTML file to write.", destination, required=True),
+        OVERWRITE,
+    )
+}
 
-def report(result: Path, /, *, out: Path, overwrite: bool = False) -> None:
+
+def report(result: Path, out: Path, overwrite: bool = False) -> None:
     """Write the HTML report of a saved result.
 
     Example:
-
-    foldwise report sex/result.nc --out sex.html
-
-    Parameters
-    ----------
-    result
-        A result.nc file, or the output folder that has it.
-    out
-        The HTML file to write.
-    overwrite
-        Replace that file if it exists.
+      foldwise report sex/result.nc --out sex.html
     """
     result = result_file(result)
     if out.resolve() == result.resolve():

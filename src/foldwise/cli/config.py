@@ -1,0 +1,64 @@
+"""A command's options in a TOML file."""
+
+import tomllib
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from foldwise.cli.option import Option, UsageError, near_miss
+from foldwise.errors import InputError
+
+Words = list[str] | bool  # or whether a switch is on
+
+
+def read_config(
+    path: Path, command: str, options: list[Option], commands: Collection[str]
+) -> dict[Option, Words]:
+    """The keys at the top of the file, and then those under [command]."""
+    try:
+        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not a TOML file saved as UTF-8 text.") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text needs quotes, as in target = 'sex' or "
+            "table = 'data\\trials.tsv', and a list needs brackets."
+        ) from None
+    sections = {key: content.pop(key) for key in commands if isinstance(content.get(key), dict)}
+    keys = {option.key: option for option in options}
+    return dict(
+        _entry(path, command, keys, key, value, commands)
+        for key, value in (*content.items(), *sections.get(command, {}).items())
+    )
+
+
+def _entry(
+    path: Path,
+    command: str,
+    keys: dict[str, Option],
+    key: str,
+    value: Any,
+    commands: Collection[str],
+) -> tuple[Option, Words]:
+    plain = key.lstrip("-").replace("_", "-")
+    if plain not in keys and f"no-{plain}" in keys and isinstance(value, bool):
+        plain, value = f"no-{plain}", not value
+    if plain not in keys:
+        if isinstance(value, dict):
+            guess = near_miss(key, [*commands, *keys])
+            raise UsageError(f"[{key}] in {path} is no command or option.{guess}")
+        raise UsageError(f'"{key}" in {path} is no option of {command}.{near_miss(key, keys)}')
+    option = keys[plain]
+    if isinstance(value, bool) and option.may_stand_alone:
+        if not value and f"no-{plain}" in keys:
+            return keys[f"no-{plain}"], True
+        return option, value
+    if option.is_switch:
+        raise UsageError(f'"{key}" in {path} must be true or false, without quotes.')
+    if isinstance(value, dict):
+        return option, [f"{name}={','.join(_words(own))}" for name, own in value.items()]
+    return option, _words(value)
+
+
+def _words(value: Any) -> list[str]:
+    return [str(own) for own in (value if isinstance(value, list) else [value])]

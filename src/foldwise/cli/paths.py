@@ -1,0 +1,79 @@
+"""The files that options name: from the folder of a TOML file, with wildcards, and checked."""
+
+import glob
+import os
+import re
+from pathlib import Path
+
+from foldwise.cli.option import near_miss
+from foldwise.errors import InputError
+
+
+def destination(word: str) -> Path:
+    """The `read` of an option that names what is to be written."""
+    return Path(os.path.expanduser(word))  # noqa: PTH111, since Path's own raises for ~nobody
+
+
+def named_file(word: str) -> str:
+    """The `read` of an option whose words are FILE or NAME=FILE. The files must exist."""
+    return word
+
+
+def existing(word: str, base: Path) -> list[Path]:
+    if found := _matches(word, base):
+        return found
+    path = base / destination(word)
+    if re.search(r"[*?[]", word):
+        raise InputError(f"No file matches {path}.")
+    others = [str(own.name) for own in path.parent.glob("*")]
+    raise InputError(f"There is no file {path}.{near_miss(path.name, others)}")
+
+
+def located(word: str, base: Path) -> list[str]:
+    """Find the files in FILE or NAME=FILE,FILE. What names no file, such as a column, stays."""
+    if found := _files(word, base):
+        return found
+    name, equals, sources = word.partition("=")
+    if not equals:
+        return [word]
+    parts = [sources] if _files(sources, base) else sources.split(",")
+    return [f"{name}={','.join(own for part in parts for own in _files(part, base) or [part])}"]
+
+
+def existing_named(word: str, base: Path) -> list[str]:
+    name, equals, file = word.partition("=")
+    if not equals or _matches(word, base):
+        return [str(path) for path in existing(word, base)]
+    return [f"{name}={path}" for path in existing(file, base)]
+
+
+def in_numeric_order(paths: list[Path]) -> list[Path]:
+    """With run-2 before run-10."""
+
+    def key(path: Path) -> list[str | int]:
+        return [
+            int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d+)", str(path)))
+        ]
+
+    return sorted(paths, key=key)
+
+
+def result_file(path: Path) -> Path:
+    """A saved result, which may be named by its output folder."""
+    file = path / "result.nc" if path.is_dir() else path
+    if not file.exists():
+        raise InputError(f"There is no file {file}.")
+    return file
+
+
+def _files(word: str, base: Path) -> list[str]:
+    """A folder may well share its name with a column."""
+    return [str(path) for path in _matches(word, base) if path.is_file()]
+
+
+def _matches(word: str, base: Path) -> list[Path]:
+    path = destination(word)
+    if (base / path).exists():
+        return [base / path]
+    found = glob.glob(str(path), root_dir=base, recursive=True)  # noqa: PTH207, for absolute ones
+    return in_numeric_order([base / own for own in found])
