@@ -68,12 +68,16 @@ def result_file(path: Path) -> Path:
 
 def _files(word: str, base: Path) -> list[str]:
     """A folder may well share its name with a column."""
-    return [str(path) for path in _matches(word, base) if path.is_file()]
+    return [str(path) for path in _matches(word, base) if not path.is_dir()]
 
 
 def _matches(word: str, base: Path) -> list[Path]:
+    """The files keep any :name, which picks a sheet or a variable."""
+    from foldwise.io.files import split_name
+
     path = destination(word)
-    if (base / path).exists():
+    if os.path.exists(base / path):  # noqa: PTH110, since Path's own raises for a long name
         return [base / path]
-    found = glob.glob(str(path), root_dir=base, recursive=True)  # noqa: PTH207, for absolute ones
-    return in_numeric_order([base / own for own in found])
+    pattern, part = split_name(path)
+    found = glob.glob(str(pattern), root_dir=base, recursive=True)  # noqa: PTH207, may be absolute
+    return in_numeric_order([base / (f"{own}:{part}" if part else own) for own in found])
