@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from foldwise import _core
+from foldwise.provenance import recorded
 from foldwise.arguments import choose, numbers, whole_number
 from foldwise.corrections import TFCE, Cluster, read_correction
 from foldwise.cross_decoding import assign_uses, condition_columns
@@ -22,6 +23,7 @@ from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 from foldwise.study import code_study
 
 
+@recorded
 def decode(
     X: Any,
     y: Any,

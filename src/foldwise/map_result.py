@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from foldwise import map_summary, summary
 from foldwise.decoding_result import Decoded
 from foldwise.io.exports import is_volume_map
-from foldwise.layout import spread_cells, storable
-from foldwise.result import Drawing, Exported
+from foldwise.layout import storable
+from foldwise.result import Drawing, Exported, Mapped, on_cells
 
 _BY_FEATURE = ("weights", "patterns", "covariance_patterns")
 
@@ -24,14 +24,7 @@ def _column(name: str) -> tuple[bool, bool, str]:
     return name != "score", not name.startswith("p_"), name
 
 
-def _map(name: str) -> cached_property[Any]:
-    """An array on the map's axes, spread on first use: a volume is mostly outside its mask."""
-    return cached_property(
-        lambda result: result.spread(result.arrays[name]) if name in result.arrays else None
-    )
-
-
-class MapResult(Decoded):
+class MapResult(Decoded, Mapped):
     """A decoding in each cell of a map. Print it for a summary.
 
     Arrays end in the map's axes, such as (time) or (x, y, z), and are NaN where there is no cell
@@ -88,22 +81,18 @@ class MapResult(Decoded):
         "cell_table",
     )
 
-    score = _map("score")
-    p_value = _map("p_value")
-    p_worse = _map("p_worse")
-    p_corrected = _map("p_corrected")
-    null_mean = _map("null_mean")
-    null_low = _map("null_low")
-    null_high = _map("null_high")
-    cluster = _map("cluster")
-    cluster_mass = _map("cluster_mass")
-    tfce = _map("tfce")
-    fold_scores = _map("fold_scores")
-    tuned = _map("tuned")
-
-    @property
-    def cells(self) -> xr.DataArray:
-        return self.arrays["cells"]
+    score = on_cells("score")
+    p_value = on_cells("p_value")
+    p_worse = on_cells("p_worse")
+    p_corrected = on_cells("p_corrected")
+    null_mean = on_cells("null_mean")
+    null_low = on_cells("null_low")
+    null_high = on_cells("null_high")
+    cluster = on_cells("cluster")
+    cluster_mass = on_cells("cluster_mass")
+    tfce = on_cells("tfce")
+    fold_scores = on_cells("fold_scores")
+    tuned = on_cells("tuned")
 
     @property
     def links(self) -> NDArray[np.int64] | None:
@@ -156,10 +145,6 @@ class MapResult(Decoded):
     def to_evoked(self, what: Exported = None) -> Any:
         """An `mne.Evoked`, by default of `covariance_patterns`, or without those of the scores."""
         return super().to_evoked(self.covariance_patterns if what is None else what)
-
-    def spread(self, array: xr.DataArray) -> xr.DataArray:
-        """Turn a "cell" axis into the map's own axes. An array without one is returned as it is."""
-        return spread_cells(array, self.cells)
 
     def placed(self, array: xr.DataArray) -> xr.DataArray:
         """As `spread`, and an atlas's regions are painted with their values."""

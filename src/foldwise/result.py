@@ -6,6 +6,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
@@ -15,6 +16,7 @@ import xarray as xr
 
 from foldwise import io
 from foldwise.arguments import choose
+from foldwise.layout import spread_cells
 from foldwise.summary import Words, lay_out
 
 if TYPE_CHECKING:
@@ -72,6 +74,7 @@ class Result(ABC):
         self.arrays = {name: array.rename(name) for name, array in arrays.items()}
         self.findings = findings
         self.settings = settings
+        self.provenance: dict[str, Any] = {}  # see docs/results.md
 
     @abstractmethod
     def words(self) -> Words:
@@ -150,6 +153,29 @@ class Result(ABC):
     def placed(self, array: xr.DataArray) -> xr.DataArray:
         """An array of this result on the input's own axes."""
         return array
+
+
+class Mapped(Result):
+    """A result with values in cells. With a mask, its `arrays` have those on one "cell" axis."""
+
+    @property
+    def cells(self) -> xr.DataArray:
+        """Which places are cells."""
+        return self.arrays["cells"]
+
+    def spread(self, array: xr.DataArray) -> xr.DataArray:
+        """Turn a "cell" axis into the axes of `cells`. An array without one is returned as it is."""
+        return spread_cells(array, self.cells)
+
+    def placed(self, array: xr.DataArray) -> xr.DataArray:
+        return self.spread(array)
+
+
+def on_cells(name: str) -> cached_property[Any]:
+    """An array of a `Mapped`, or None. It is spread on first use, as a volume is mostly empty."""
+    return cached_property(
+        lambda result: result.spread(result.arrays[name]) if name in result.arrays else None
+    )
 
 
 def _for_json(value: Any) -> Any:

@@ -1,16 +1,21 @@
 """Results in netCDF files. docs/results.md describes the format."""
 
 import json
+import math
+from collections.abc import Iterator
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import xarray as xr
 
 import foldwise
 from foldwise.errors import InputError
 from foldwise.io.atomic import atomic_path
+from foldwise.io.files import existing_file
+from foldwise.memory import require_memory
 from foldwise.result import Finding
 
 FORMAT_VERSION = 1
@@ -42,37 +47,84 @@ def save(result: Any, path: str | PathLike[str]) -> None:
         "kind": result.kind,
         "findings": [asdict(finding) for finding in result.findings],
         "settings": result.settings,
+        "provenance": result.provenance,
+        "arrays": list(result.arrays),
     }
     arrays = dict(result.arrays)
     features = xr.Dataset({name: arrays.pop(name) for name in _FEATURE_ARRAYS if name in arrays})
     attrs = {"foldwise_format": FORMAT_VERSION, "foldwise": json.dumps(description)}
-    with atomic_path(Path(path)) as temporary:
+    with atomic_path(Path(path).expanduser()) as temporary:
         xr.Dataset(arrays, attrs=attrs).to_netcdf(temporary, engine="h5netcdf")
         features.to_netcdf(temporary, mode="a", group="features", engine="h5netcdf")
 
 
 def load(path: str | PathLike[str]) -> Any:
     """Read a result of any kind that `save` wrote. Nothing in the file is run."""
-    file = Path(path).expanduser()
-    if not file.is_file():
-        raise InputError(f"There is no file {file}.")
+    file = existing_file(path)
     try:
-        root = xr.load_dataset(file, engine="h5netcdf")
-        version = int(root.attrs["foldwise_format"])
-        unknown = f"has format {version}, and this foldwise reads up to {FORMAT_VERSION}"
-        if version <= FORMAT_VERSION:
-            description = json.loads(root.attrs["foldwise"])
-            if description["kind"] in _CLASSES:
-                return _rebuild(file, root, description)
-            unknown = f'holds a result of kind "{description["kind"]}", new to this foldwise'
-    except (OSError, KeyError, ValueError) as error:
-        raise InputError(f"{file} is not a foldwise result, or is damaged: {error}") from error
-    raise InputError(f"{file} {unknown}. Upgrade it.")
+        return _rebuild(file, _inspect(file))
+    except (InputError, MemoryError, PermissionError):
+        raise
+    except Exception as error:  # a damaged file can make a reader raise anything
+        cause = "it is cut short" if "truncated file" in str(error) else error
+        raise InputError(f"{file} is damaged ({cause}). Copy it again, or rerun.") from error
 
 
-def _rebuild(file: Path, root: xr.Dataset, description: dict[str, Any]) -> Any:
-    features = xr.load_dataset(file, group="features", engine="h5netcdf")
-    arrays = {str(name): array for part in (root, features) for name, array in part.items()}
+def _inspect(file: Path) -> dict[str, Any]:
+    """The file's description, once its header shows that it can be read."""
+    import h5py
+
+    foreign = f"{file} is not a foldwise result. Give the result.nc that an analysis wrote."
+    if not h5py.is_hdf5(file):
+        raise InputError(foreign)
+    with h5py.File(file, "r") as root:
+        if "foldwise_format" not in root.attrs:
+            raise InputError(foreign)
+        if (version := np.asarray(root.attrs["foldwise_format"], int).item()) > FORMAT_VERSION:
+            raise InputError(
+                f"{file} has format {version}, and this foldwise reads up to {FORMAT_VERSION}. "
+                "Upgrade it."
+            )
+        description: dict[str, Any] = json.loads(root.attrs["foldwise"])
+        if (kind := description["kind"]) not in _CLASSES:
+            raise InputError(
+                f'{file} holds a result of kind "{kind}", new to this foldwise. Upgrade it.'
+            )
+        variables = list(_variables(root))
+        size = sum(math.prod(own.shape) * own.dtype.itemsize for own in variables)
+        require_memory(size, f"The arrays of {file}", "It is damaged, or needs a larger machine.")
+        for own in variables:
+            # A bare axis stores no values, and compressed ones take less than their size.
+            is_whole = own.compression or own.id.get_storage_size() >= own.nbytes
+            if not is_whole and not own.is_scale:
+                raise ValueError(f"{own.name} has fewer values than its header claims")
+    return description
+
+
+def _variables(group: Any) -> Iterator[Any]:
+    """HDF5 can point into any other file of the reader's, whose bytes would end up in a report."""
+    import h5py
+
+    for name in group:
+        if not isinstance(group.get(name, getlink=True), h5py.HardLink):
+            raise ValueError(f"{name} points outside the file")
+        own = group[name]
+        if not isinstance(own, h5py.Dataset):
+            yield from _variables(own)
+        elif own.external or own.is_virtual:
+            raise ValueError(f"{name} points outside the file")
+        else:
+            yield own
+
+
+def _rebuild(file: Path, description: dict[str, Any]) -> Any:
+    parts = (xr.load_dataset(file, group=group, engine="h5netcdf") for group in (None, "features"))
+    found = {str(name): array for part in parts for name, array in part.items()}
+    if missing := [name for name in description["arrays"] if name not in found]:
+        raise ValueError(f"it lacks {', '.join(missing)}")
+    arrays = {name: found[name] for name in description["arrays"]}
     findings = [Finding(**finding) for finding in description["findings"]]
     result_class = getattr(foldwise, _CLASSES[description["kind"]])
-    return result_class(arrays, findings, description["settings"])
+    result = result_class(arrays, findings, description["settings"])
+    result.provenance = description["provenance"]
+    return result

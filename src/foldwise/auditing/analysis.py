@@ -10,6 +10,7 @@ import pandas as pd
 import xarray as xr
 
 from foldwise import _core
+from foldwise.provenance import recorded
 from foldwise.arguments import as_list
 from foldwise.auditing.outputs import output_arrays
 from foldwise.auditing.result import CONTROLS, AuditResult
@@ -28,6 +29,7 @@ from foldwise.study import code_confounds
 _FEW_PERMUTATIONS = 19  # for models that refit each: the fewest that can give p = 0.05
 
 
+@recorded
 def audit(X: Any, y: Any, **options: Any) -> AuditResult:
     """Find why a decoding's score is below chance, or too good, and what to do about it.
 

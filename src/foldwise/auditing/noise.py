@@ -12,6 +12,7 @@ import pandas as pd
 import xarray as xr
 
 from foldwise import _core, summary
+from foldwise.provenance import recorded
 from foldwise.arguments import amount, choose, whole_number
 from foldwise.errors import InputError
 from foldwise.labeling import labeled_array
@@ -85,6 +86,7 @@ class Simulation(Result):
         return {"scores": Drawing("The scores of the data sets.", partial(draw_simulation, self))}
 
 
+@recorded
 def simulate_null(
     n_samples: int,
     n_features: int,

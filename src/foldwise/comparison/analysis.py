@@ -9,6 +9,7 @@ import xarray as xr
 
 import foldwise
 from foldwise import _core
+from foldwise.provenance import recorded
 from foldwise.arguments import as_list, choose, whole_number
 from foldwise.comparison.inputs import Inputs, from_encoding, from_predictions
 from foldwise.comparison.result import PARTS, ROLES, ComparisonResult
@@ -43,6 +44,7 @@ _OWN_AXES = {"model", "pair", "role", "part", "fold", "atom"}
 _DEFAULT_PERMUTATIONS = 1000
 
 
+@recorded
 def compare(
     predictions: Any,
     observed: Any = None,

@@ -13,6 +13,7 @@ import xarray as xr
 
 import foldwise
 from foldwise import _core
+from foldwise.provenance import recorded
 from foldwise.arguments import amount, choose, whole_number
 from foldwise.comparison.wording import MEASURE_TITLES, estimate_text
 from foldwise.dataset import Dataset, load_dataset
@@ -135,6 +136,7 @@ class ExplanationResult(Result):
         return {"atoms": Drawing(caption, partial(draw_explanation, self, list(TITLES.values())))}
 
 
+@recorded
 def explain_decoding(
     labels: Any,
     measured: Any,

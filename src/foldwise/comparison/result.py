@@ -12,8 +12,7 @@ import xarray as xr
 from foldwise.arguments import as_list, choose
 from foldwise.comparison import wording
 from foldwise.errors import InputError
-from foldwise.layout import spread_cells
-from foldwise.result import Drawing, Exported, Result
+from foldwise.result import Drawing, Exported, Mapped, on_cells
 from foldwise.summary import Words
 
 ROLES = ("model", "benchmark")
@@ -39,12 +38,6 @@ FIGURES = tuple(_SINGLE)
 ATOMS = FIGURES[:4]
 
 
-def _estimate(name: str) -> cached_property[Any]:
-    return cached_property(
-        lambda result: result.spread(result.arrays[name]) if name in result.arrays else None
-    )
-
-
 def _table(table: str) -> cached_property[Any]:
     def gather(result: ComparisonResult) -> xr.Dataset | None:
         found = {
@@ -57,7 +50,7 @@ def _table(table: str) -> cached_property[Any]:
     return cached_property(gather)
 
 
-class ComparisonResult(Result):
+class ComparisonResult(Mapped):
     """What pairs of models predict of the same data, in bits. Print it for a summary.
 
     Every array ends in the axes of the targets. A pair is named "model vs benchmark", and the axis
@@ -94,21 +87,21 @@ class ComparisonResult(Result):
     exported = ("pairs", "redundancy", "unique", "synergy", "normalized_redundancy")
     _MAIN_ARRAY = "redundancy"
 
-    redundancy = _estimate("redundancy")
-    unique = _estimate("unique")
-    synergy = _estimate("synergy")
-    normalized_redundancy = _estimate("normalized_redundancy")
-    mi = _estimate("mi")
-    correlation = _estimate("correlation")
-    cmi = _estimate("cmi")
-    partial_correlation = _estimate("partial_correlation")
-    joint_mi = _estimate("joint_mi")
-    mi_difference = _estimate("mi_difference")
-    coinformation = _estimate("coinformation")
-    similarity = _estimate("similarity")
-    commonality = _estimate("commonality")
-    variance_partition = _estimate("variance_partition")
-    r2 = _estimate("r2")
+    redundancy = on_cells("redundancy")
+    unique = on_cells("unique")
+    synergy = on_cells("synergy")
+    normalized_redundancy = on_cells("normalized_redundancy")
+    mi = on_cells("mi")
+    correlation = on_cells("correlation")
+    cmi = on_cells("cmi")
+    partial_correlation = on_cells("partial_correlation")
+    joint_mi = on_cells("joint_mi")
+    mi_difference = on_cells("mi_difference")
+    coinformation = on_cells("coinformation")
+    similarity = on_cells("similarity")
+    commonality = on_cells("commonality")
+    variance_partition = on_cells("variance_partition")
+    r2 = on_cells("r2")
     per_fold = _table("per_fold")
     standard_error = _table("standard_error")
     debiased = _table("debiased")
@@ -116,17 +109,9 @@ class ComparisonResult(Result):
     p_corrected = _table("p_corrected")
 
     @property
-    def cells(self) -> xr.DataArray:
-        return self.arrays["cells"]
-
-    @property
     def atoms(self) -> xr.DataArray:
         atoms = xr.concat(list(map(self.figure, ATOMS)), pd.Index(ATOMS, name="atom"))
         return self.spread(atoms.transpose("pair", "atom", ...).rename("atoms"))
-
-    def spread(self, array: xr.DataArray) -> xr.DataArray:
-        """Turn a "cell" axis into the targets' own. An array without one is returned as it is."""
-        return spread_cells(array, self.cells)
 
     def figure(self, name: str, table: str = "") -> Any:
         """One of `FIGURES`, from the estimates or such a table as "per_fold". None if absent."""
@@ -155,7 +140,9 @@ class ComparisonResult(Result):
             name: own.sel(pair=list(kept)) if "pair" in own.dims else own
             for name, own in self.arrays.items()
         }
-        return ComparisonResult(arrays, self.findings, self.settings | {"pairs": kept})
+        selected = ComparisonResult(arrays, self.findings, self.settings | {"pairs": kept})
+        selected.provenance = self.provenance
+        return selected
 
     def overall(self, name: str, table: str = "") -> Any:
         """`figure`, averaged over the targets that have it. Ratios take their median."""
@@ -217,9 +204,6 @@ class ComparisonResult(Result):
         from foldwise.plot.comparison import comparison_drawings
 
         return comparison_drawings(self)
-
-    def placed(self, array: xr.DataArray) -> xr.DataArray:
-        return self.spread(array)
 
     def _exported(self, what: Exported) -> xr.DataArray:
         array = super()._exported(what)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import foldwise
 from foldwise import _core
+from foldwise.provenance import recorded
 from foldwise.arguments import choose
 from foldwise.encoding.inputs import Inputs, read_inputs
 from foldwise.encoding.options import LagWindow, read_lags, read_models, ridge_options
@@ -28,6 +29,7 @@ _METRICS = {"correlation": _core.Metric.correlation, "r2": _core.Metric.r2}
 _OWN_AXES = ("model", "sample", "fold", "feature", "lag", "term", "band")
 
 
+@recorded
 def encode(
     features: Any,
     responses: Any,

@@ -12,16 +12,11 @@ import xarray as xr
 from foldwise.arguments import choose
 from foldwise.encoding import wording
 from foldwise.errors import InputError
-from foldwise.layout import spread_cells
-from foldwise.result import Drawing, Exported, Result
+from foldwise.result import Drawing, Exported, Mapped, on_cells
 from foldwise.summary import Words
 
 
-def _on_target_axes(name: str) -> cached_property[xr.DataArray]:
-    return cached_property(lambda result: result.spread(result.arrays[name]))
-
-
-class EncodingResult(Result):
+class EncodingResult(Mapped):
     """The held-out predictions, scores and weights of encoding models. Print it for a summary.
 
     Arrays end in the axes of one response, such as (channel) or (x, y, z). With a mask,
@@ -50,10 +45,10 @@ class EncodingResult(Result):
     kind = "encoding"
     exported = ("score",)
 
-    score = _on_target_axes("score")
-    fold_scores = _on_target_axes("fold_scores")
-    alphas = _on_target_axes("alphas")
-    fold_alphas = _on_target_axes("fold_alphas")
+    score = on_cells("score")
+    fold_scores = on_cells("fold_scores")
+    alphas = on_cells("alphas")
+    fold_alphas = on_cells("fold_alphas")
 
     @property
     def predictions(self) -> xr.DataArray:
@@ -70,10 +65,6 @@ class EncodingResult(Result):
     @property
     def trial(self) -> xr.DataArray:
         return self.arrays["trial"]
-
-    @property
-    def cells(self) -> xr.DataArray:
-        return self.arrays["cells"]
 
     @cached_property
     def weights(self) -> xr.DataArray | None:
@@ -110,13 +101,6 @@ class EncodingResult(Result):
         own = own.assign_coords(feature=names[model]).rename("weights")
         own = own if self.settings["lags"] else own.isel(lag=0, drop=True)
         return self.spread(own) if spread else own
-
-    def spread(self, array: xr.DataArray) -> xr.DataArray:
-        """Turn a "cell" axis into the responses' own. An array without one is returned as it is."""
-        return spread_cells(array, self.cells)
-
-    def placed(self, array: xr.DataArray) -> xr.DataArray:
-        return self.spread(array)
 
     def _exported(self, what: Exported) -> xr.DataArray:
         weights = isinstance(what, str) and what == "weights"

@@ -8,6 +8,7 @@ import xarray as xr
 
 import foldwise
 from foldwise import _core
+from foldwise.provenance import recorded
 from foldwise.arguments import amount, choose, whole_number
 from foldwise.corrections import (
     TFCE,
@@ -63,6 +64,7 @@ class _Answer:
     findings: list[Any]
 
 
+@recorded
 def group(
     results: Any,
     *,

@@ -11,7 +11,7 @@ import xarray as xr
 
 from foldwise.groups import wording
 from foldwise.map_result import MapResult
-from foldwise.result import Drawing, Finding, Result
+from foldwise.result import Drawing, Finding, Mapped
 from foldwise.summary import Words
 
 
@@ -20,12 +20,12 @@ def _figure(name: str) -> cached_property[Any]:
         array = result.arrays.get(name)
         if array is None:
             return None
-        return result.as_map.spread(array) if array.ndim else float(array)
+        return result.spread(array) if array.ndim else float(array)
 
     return cached_property(read)
 
 
-class GroupResult(Result):
+class GroupResult(Mapped):
     """Inference over participants. Print it for a summary, which says what the test establishes.
 
     Figures are floats for single scores. For maps they are DataArrays on the map's axes, NaN in
@@ -101,7 +101,6 @@ class GroupResult(Result):
         super().__init__(arrays, findings, settings)
         self.method: str = settings["method"]
         self.n_participants: int = settings["n_participants"]
-        self.cells = self.arrays["cells"]
         self.is_map = self.cells.ndim > 0
 
     @cached_property
