@@ -6,7 +6,6 @@ from types import SimpleNamespace
 from typing import Any
 
 from foldwise import _core
-from foldwise.provenance import recorded
 from foldwise.arguments import choose, numbers, whole_number
 from foldwise.corrections import TFCE, Cluster, read_correction
 from foldwise.cross_decoding import assign_uses, condition_columns
@@ -19,6 +18,7 @@ from foldwise.map_result import MapResult
 from foldwise.models import choose_model, task_of
 from foldwise.options import CLEANING, CONFOUND_MODELS, NEGATED, read_folds, read_metrics, read_seed
 from foldwise.over.reading import map_options, read_over
+from foldwise.provenance import recorded
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 from foldwise.study import code_study
 

@@ -128,7 +128,13 @@ class DecodingResult(Decoded):
         }
 
     def words(self) -> summary.Words:
-        return summary.Words(summary.title(self), summary.answers(self), summary.methods(self))
+        title, verdict = summary.title(self), summary.verdict(self)
+        return summary.Words(title, verdict, summary.answers(self), summary.methods(self))
+
+    def procedure(self) -> list[str]:
+        from foldwise.methods.decoding import of_decoding
+
+        return of_decoding(self, self.settings)
 
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot.decoding import draw_result

@@ -153,6 +153,7 @@ def read_settings(core: Any, request: Request, names: list[str]) -> dict[str, An
         if classes is None
         else storable(classes).astype(_json_type(classes)).tolist(),
         "model": request.model.name,
+        "estimator": request.model.estimator,
         "tuned": request.model.tuned if len(request.model.settings) > 1 else None,
         "searched": request.model.searched,
         "metrics": names,
@@ -174,6 +175,8 @@ def read_settings(core: Any, request: Request, names: list[str]) -> dict[str, An
         "n_spline_folds": sum(fold.uses_splines for fold in core.folds),
         "regress_target": steps.regress_target,
         "n_groups": len(plan.study.groups.names),
+        "groups": None if data.groups is None else str(data.groups.name),
+        "blocks": None if data.blocks is None else str(data.blocks.name),
         "detrended": plan.detrended,
         "scaled_in_runs": plan.scaled_in_runs,
         "standardize": steps.standardize,

@@ -164,7 +164,12 @@ class MapResult(Decoded, Mapped):
 
     def words(self) -> summary.Words:
         answers, methods = map_summary.answers(self), map_summary.methods(self)
-        return summary.Words(summary.title(self), answers, methods)
+        return summary.Words(summary.title(self), map_summary.verdict(self), answers, methods)
+
+    def procedure(self) -> list[str]:
+        from foldwise.methods.decoding import of_map
+
+        return of_map(self)
 
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot.maps import map_drawings

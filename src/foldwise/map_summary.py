@@ -12,14 +12,12 @@ from numpy.typing import NDArray
 
 from foldwise import summary
 from foldwise.layout import VOLUME_AXES
-from foldwise.summary import listed, metric_title, number
+from foldwise.summary import LESS_IS_BETTER, LEVEL, counted, listed, metric_title, number
 
 if TYPE_CHECKING:
     from foldwise.map_result import MapResult
 
-LEVEL = 0.05
 _CLUSTERS_SHOWN = 5
-LESS_IS_BETTER = ("mean_absolute_error", "mae")
 _CHAINS = ("time", "train_time", "test_time", "frequency")
 CORRECTIONS = {
     "max": "family-wise, by the maximum over the map",
@@ -65,6 +63,28 @@ def clusters(result: MapResult, metric: int) -> list[dict[str, Any]]:
         }
         for peak, size, place in zip(peaks, sizes, _places(result, peaks), strict=True)
     ]
+
+
+def verdict(result: MapResult) -> str:
+    """By the first metric."""
+    target, controlled = summary.subject(result.settings)
+    if figures(result, 0)["n_significant"] is None:
+        return f"The map was not tested, so it does not show where {target} can be decoded"
+    if where := significant_part(result):
+        return f"These data predict {target}{controlled} {where}"
+    return f"There is no evidence that these data predict {target}{controlled}, anywhere in the map"
+
+
+def significant_part(result: MapResult) -> str:
+    """Where the first metric is significant, or nothing."""
+    own = figures(result, 0)
+    if not own["n_significant"]:
+        return ""
+    where = f"{own['n_significant']:,} of {own['n_cells']:,} cells"
+    if "cluster" in result.arrays:
+        count = sum(row["p_corrected"] <= LEVEL for row in clusters(result, 0))
+        where = f"{counted(count, 'cluster')} of cells"
+    return f"in {where}, after correction for the whole map"
 
 
 def answers(result: MapResult) -> list[str]:

@@ -1,7 +1,7 @@
 """From the `model` argument to a model of the core."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ class ChosenModel:
     settings: list[float] = field(default_factory=list)
     parameters: list[str] = field(default_factory=list)  # of a post-hoc model
     searched: list[str] = field(default_factory=list)  # those of them that are tuned
+    estimator: dict[str, Any] = field(default_factory=dict)  # its name and parameters, for JSON
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,20 @@ def default_ridge() -> ChosenModel:
     return ChosenModel(_core.make_ridge([]), "ridge", tuned="relative_alpha", settings=settings)
 
 
+# The estimator that each name stands for. Making one would import scikit-learn, which is slow.
+_ESTIMATORS: dict[str, dict[str, Any]] = {
+    "lda": {"name": "LDA", "shrinkage": "auto"},
+    "ridge": {"name": "Ridge", "alpha": None},
+    "logistic": {"name": "Logistic", "C": 1},
+    "svm": {
+        "name": "SVM",
+        "C": 1,
+        "class_weight": "balanced",
+        "gamma": "scale",
+        "kernel": "linear",
+    },
+    "naive-bayes": {"name": "NaiveBayes"},
+}
 _NAMED: dict[str, Callable[[], ChosenModel]] = {
     "lda": lambda: ChosenModel(_core.make_lda([]), "lda"),
     "ridge": default_ridge,
@@ -84,17 +99,25 @@ def model_for(model: Any, problem: Problem, *, as_base: bool = False) -> ChosenM
     if model is None:
         model = "ridge" if problem.task == _core.Task.regression else "lda"
     if isinstance(model, str):
-        return _NAMED[model]()
+        return replace(_NAMED[model](), estimator=_ESTIMATORS[model])
     # A subclass may have changed anything, so it runs as any other estimator does.
     if type(model).__module__ == "foldwise.estimators" or is_modified(model):
         chosen: ChosenModel = model._choose(problem if is_modified(model) else problem.classes)
-        return chosen
+        return chosen if is_modified(model) else replace(chosen, estimator=_parameters(model))
     from foldwise.foreign import Adapter
 
     adapter = Adapter(model, problem.classes, problem.seed)
     weights = adapter.affine if as_base else adapter.weights
     core = _core.make_foreign(problem.task, adapter.outputs, weights)
-    return ChosenModel(core, " ".join(repr(model).split()), built_in=False)
+    name = " ".join(repr(model).split())
+    return ChosenModel(core, name, built_in=False, estimator={"name": name})
+
+
+def _parameters(model: Any) -> dict[str, Any]:
+    return {"name": type(model).__name__} | {
+        name: repr(own) if isinstance(own, Mapping) else np.asarray(own).tolist()
+        for name, own in model.get_params().items()
+    }
 
 
 def search_table(modification: Any, names: list[str]) -> pd.DataFrame:

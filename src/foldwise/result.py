@@ -40,6 +40,7 @@ class Drawing:
 
     caption: str
     draw: Callable[..., object]
+    panels: tuple[Callable[[Figure], object], ...] = ()  # the same in parts, which a page can wrap
 
 
 def show(drawings: dict[str, Drawing], what: str | None, **options: Any) -> Figure:
@@ -58,7 +59,7 @@ def show(drawings: dict[str, Drawing], what: str | None, **options: Any) -> Figu
 
 
 class Result(ABC):
-    """A kind of result supplies `words`, `headline` and `drawings`, and perhaps `tables`.
+    """A kind of result supplies `words`, `procedure`, `headline` and `drawings`, and perhaps `tables`.
 
     It is then printed, plotted, reported and saved like the others, and a command writes its
     folder with `cli.output.run_into`. `DecodingResult` is the shortest example.
@@ -79,6 +80,10 @@ class Result(ABC):
     @abstractmethod
     def words(self) -> Words:
         """What the printed summary and the report say."""
+
+    @abstractmethod
+    def procedure(self) -> list[str]:
+        """The sentences of `methods`."""
 
     @abstractmethod
     def headline(self) -> dict[str, Any]:
@@ -103,6 +108,19 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         return lay_out(self.words(), self.findings)
+
+    def _repr_html_(self) -> str:
+        from foldwise.report import notebook_view
+
+        return notebook_view(self)
+
+    def methods(self) -> str:
+        """What this run did, as a paragraph for a paper, followed by the works that it cites."""
+        from foldwise.methods import paragraph
+
+        text, works = paragraph(self)
+        references = "\n".join(f"{own.text} {own.link}".strip() for own in works)
+        return f"{text}\n\n{references}".strip()
 
     def summary(self) -> dict[str, Any]:
         """The main figures, the findings and the settings, ready for JSON."""

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 
 Settings = dict[str, Any]
 
+LEVEL = 0.05
+LESS_IS_BETTER = ("mean_absolute_error", "mae")
+NOTES = ("serial-rows", "detrended")  # findings that say what was done, and are no fault
+
 _METRICS = {
     "roc_auc": "AUC",
     "f1": "F1",
@@ -56,12 +60,27 @@ _RELABELINGS = {
 @dataclass(frozen=True)
 class Words:
     title: str
-    answers: list[str]  # sentences without their full stops
+    verdict: str  # the answer in plain words. Sentences here lack their last full stop
+    answers: list[str]  # the figures behind it
     methods: dict[str, str]  # what was done, under headings of at most ten letters
 
 
 def metric_title(metric: str) -> str:
     return _METRICS.get(metric, metric.replace("_", " ").capitalize())
+
+
+def metric_name(metric: str) -> str:
+    """As `metric_title`, but inside a sentence."""
+    title = metric_title(metric)
+    return title[0].lower() + title[1:] if title[1:2].islower() else title
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def joined(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 def number(value: float) -> str:
@@ -77,6 +96,30 @@ def title(result: Decoded) -> str:
     if result.positive_class is None:
         return f"Decoding {target}: {len(result.classes)} classes"
     return f"Decoding {target}: {result.positive_class} (positive) against {result.classes[0]}"
+
+
+def subject(settings: Settings) -> tuple[str, str]:
+    """What was decoded, and a clause on the confounds."""
+    target, confounds = listed(settings["target"]), listed(settings["confounds"])
+    named = "the target" if target == "y" else f"“{target}”"
+    return named, f" with {confounds} controlled" * bool(confounds)
+
+
+def verdict(result: DecodingResult) -> str:
+    """By the first metric."""
+    metric, own = next(iter(result.figures().items()))
+    target, controlled = subject(result.settings)
+    if math.isnan(own["p_value"]):
+        return f"The score was not tested, so it does not show whether {target} can be decoded"
+    if own["p_value"] <= LEVEL:
+        gain = (own["score"] - own["chance"]) * (-1 if metric in LESS_IS_BETTER else 1)
+        if gain <= 0:
+            return f"The data carry information on {target}{controlled}, but predict it no better than chance"
+        return f"These data predict {target}{controlled}, better than luck would explain"
+    text = f"There is no evidence that these data predict {target}{controlled}"
+    if own["p_worse"] <= LEVEL / 2:
+        text += ". The score is even worse than luck would explain, so audit the design"
+    return text
 
 
 def answers(result: DecodingResult) -> list[str]:
@@ -114,7 +157,8 @@ def lay_out(words: Words, findings: list[Finding]) -> str:
             text, 100, initial_indent=f"  {heading:<11}", subsequent_indent=" " * 13
         )
 
-    lines = [words.title, *(f"  {answer}" for answer in words.answers), ""]
+    verdict = textwrap.fill(f"{words.verdict}.", 100, initial_indent="  ", subsequent_indent="  ")
+    lines = [words.title, verdict, *(f"  {answer}" for answer in words.answers), ""]
     lines += [wrapped(heading, text) for heading, text in words.methods.items()]
     for finding in findings:
         lines += ["", wrapped("Finding", f"{finding.code}: {finding.evidence}")]

@@ -10,7 +10,6 @@ import pandas as pd
 import xarray as xr
 
 from foldwise import _core
-from foldwise.provenance import recorded
 from foldwise.arguments import as_list
 from foldwise.auditing.outputs import output_arrays
 from foldwise.auditing.result import CONTROLS, AuditResult
@@ -23,6 +22,7 @@ from foldwise.io.tabular import open_table
 from foldwise.labeling import Request, label_result, labeled_array
 from foldwise.models import choose_model, is_modified
 from foldwise.options import NEGATED
+from foldwise.provenance import recorded
 from foldwise.result import Finding
 from foldwise.study import code_confounds
 

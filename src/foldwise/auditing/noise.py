@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+import foldwise
 from foldwise import _core, summary
-from foldwise.provenance import recorded
 from foldwise.arguments import amount, choose, whole_number
 from foldwise.errors import InputError
 from foldwise.labeling import labeled_array
 from foldwise.models import choose_model, task_of
 from foldwise.options import NEGATED, read_metrics, read_named_folds, read_seed
+from foldwise.provenance import recorded
 from foldwise.result import Drawing, Finding, Result
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 from foldwise.summary import number
@@ -76,9 +77,23 @@ class Simulation(Result):
                 str(own["cv"] or "the default"), (not own["stratify"], "not stratified")
             ),
         }
-        return summary.Words(
-            "Simulated effect" if own["effect"] else "Simulated noise", answers, methods
+        title = "Simulated effect" if own["effect"] else "Simulated noise"
+        return summary.Words(title, self._verdict(), answers, methods)
+
+    def _verdict(self) -> str:
+        if math.isnan(self.threshold):
+            return "These data sets are too few to tell how far luck can take a score"
+        if self.settings["effect"]:
+            return f"A study of this size would find this effect {self.power:.0%} of the time"
+        return (
+            f"In a study of this size, noise alone beats a score of {number(self.threshold)} up to "
+            f"{100 * self.settings['alpha']:g}% of the time"
         )
+
+    def procedure(self) -> list[str]:
+        from foldwise.methods.decoding import of_simulation
+
+        return of_simulation(self.settings)
 
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot.audit import draw_simulation
@@ -162,7 +177,10 @@ def simulate_null(
         name: getattr(options, name) for name in (*sizes, "effect", "stratify", "standardize")
     } | {
         "labels": None if classes is None else labels,
+        "foldwise": foldwise.__version__,
         "model": chosen.name,
+        "estimator": chosen.estimator,
+        "tuned": chosen.tuned if len(chosen.settings) > 1 else None,
         "cv": cv if cv is None or isinstance(cv, str) else int(cv),
         "metric": NEGATED if sign < 0 else core.metric.name,
         "alpha": options.level,

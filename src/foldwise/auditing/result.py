@@ -17,8 +17,6 @@ from foldwise.result import Drawing, Finding, Result
 from foldwise.summary import number
 
 CONTROLS = ["none", "confound-only", "whole-data", "counterbalanced", "foldwise"]
-# These say what was done, and are no fault of the analysis.
-_NOTES = {"serial-rows", "detrended"}
 _OWN_ARRAYS = {
     "design", "targets", "correlations", "controls", "kept", "controlled",
     "output_control", "confounder_tests",
@@ -61,7 +59,7 @@ class AuditResult(Result):
         others = {name: own for name, own in arrays.items() if name not in _OWN_ARRAYS}
         self._decoded = DecodingResult(others, findings, settings)  # of noise, without data
         self.decoding = self._decoded if settings["has_data"] else None
-        self.faults = [own for own in findings if own.code not in _NOTES]
+        self.faults = [own for own in findings if own.code not in summary.NOTES]
         self.unchecked: list[tuple[str, str]] = [(code, why) for code, why in settings["unchecked"]]
         self.controls = self.arrays.get("controls")
         self.output_control = self.arrays.get("output_control")
@@ -101,11 +99,10 @@ class AuditResult(Result):
 
     def words(self) -> summary.Words:
         codes = list(dict.fromkeys(own.code for own in self.faults))
-        answers = [
-            f"Look into {summary.listed(codes)}"
-            if codes
-            else "No fault was found by the checks that could be made"
-        ]
+        verdict = "No fault was found by the checks that could be made"
+        if codes:
+            verdict = f"Look into {summary.listed(codes)} before you rely on this analysis"
+        answers = []
         methods = summary.methods(self._decoded)
         if self.decoding is None:
             del methods["Features"]
@@ -125,7 +122,7 @@ class AuditResult(Result):
             methods["Unchecked"] = " ".join(listed)
         subject = summary.title(self._decoded).removeprefix("Decoding ")
         what = "decoding" if self.settings["has_data"] else "a design for decoding"
-        return summary.Words(f"Audit of {what} {subject}", answers, methods)
+        return summary.Words(f"Audit of {what} {subject}", verdict, answers, methods)
 
     def _control_words(self) -> dict[str, str]:
         if self.controls is None or self.kept is None:
@@ -164,6 +161,11 @@ class AuditResult(Result):
                 self.confounder_tests.to_pandas()
             )
         return {heading: own for heading, own in tables.items() if own is not None}
+
+    def procedure(self) -> list[str]:
+        from foldwise.methods.decoding import of_audit
+
+        return of_audit(self)
 
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot import audit

@@ -4,7 +4,7 @@ import io
 import sys
 import warnings
 
-from foldwise import __version__
+from foldwise import __version__, provenance
 from foldwise.cli.option import UsageError, near_miss
 from foldwise.cli.parsing import Command, parser_of, read_arguments
 from foldwise.cli.spelling import spelled_as_options
@@ -46,7 +46,7 @@ def main(argv: list[str] | None = None) -> int:
     try:
         if command := _command_to_run(words):
             names = [option.argument for option in command.options]
-            with warnings.catch_warnings():
+            with warnings.catch_warnings(), provenance.command(words):
                 warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
                 command.run(**read_arguments(command, words[1:], COMMANDS))
     except UsageError as error:

@@ -7,6 +7,7 @@ from typing import Any
 
 from foldwise.cli.option import Option, UsageError, near_miss
 from foldwise.errors import InputError
+from foldwise.provenance.files import note_file
 
 Words = list[str] | bool  # or whether a switch is on
 
@@ -15,6 +16,7 @@ def read_config(
     path: Path, command: str, options: list[Option], commands: Collection[str]
 ) -> dict[Option, Words]:
     """The keys at the top of the file, and then those under [command]."""
+    note_file(path)
     try:
         content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except UnicodeDecodeError:

@@ -128,8 +128,8 @@ def _of_scores(
     from foldwise.groups.score_files import read_scores
     from foldwise.io.meshes import read_mesh
     from foldwise.map_labeling import mesh_arrays
-    from foldwise.map_summary import LESS_IS_BETTER
     from foldwise.over.adjacency import links_of
+    from foldwise.summary import LESS_IS_BETTER
 
     scores, p_values = read_scores(paths, **how)
     low, high = float(scores.min()), float(scores.max())

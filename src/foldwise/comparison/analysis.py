@@ -9,7 +9,6 @@ import xarray as xr
 
 import foldwise
 from foldwise import _core
-from foldwise.provenance import recorded
 from foldwise.arguments import as_list, choose, whole_number
 from foldwise.comparison.inputs import Inputs, from_encoding, from_predictions
 from foldwise.comparison.result import PARTS, ROLES, ComparisonResult
@@ -18,6 +17,7 @@ from foldwise.errors import InputError
 from foldwise.info.variables import MEASURES
 from foldwise.io.files import is_path, is_table_path
 from foldwise.options import read_seed
+from foldwise.provenance import recorded
 from foldwise.result import Finding
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 from foldwise.storage import load

@@ -13,7 +13,6 @@ import xarray as xr
 
 import foldwise
 from foldwise import _core
-from foldwise.provenance import recorded
 from foldwise.arguments import amount, choose, whole_number
 from foldwise.comparison.wording import MEASURE_TITLES, estimate_text
 from foldwise.dataset import Dataset, load_dataset
@@ -21,6 +20,7 @@ from foldwise.decoding import decode
 from foldwise.errors import InputError
 from foldwise.info.variables import MEASURES
 from foldwise.options import read_seed
+from foldwise.provenance import recorded
 from foldwise.result import Drawing, Finding, Result
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 from foldwise.study import code_study
@@ -94,7 +94,6 @@ class ExplanationResult(Result):
         measured, predicted = self.score.to_numpy()
         tested = "" if math.isnan(self.p_value) else f" (p = {self.p_value:.3g})"
         answers = [
-            _VERDICTS[self.verdict],
             f"Balanced accuracy {measured:.3f} from the measured response{tested}, and "
             f"{predicted:.3f} from the prediction; chance {settings['chance']:.3f}",
             f"In bits: redundant {text['redundancy']}; only measured {text['unique_measured']}; "
@@ -113,7 +112,13 @@ class ExplanationResult(Result):
             "Measure": f"{MEASURE_TITLES[settings['measure']]}; {model}",
             "Errors": f"jackknife over {settings['n_blocks']} blocks of consecutive samples",
         }
-        return Words("Explaining a decoding by a low-level model", answers, methods)
+        title = "Explaining a decoding by a low-level model"
+        return Words(title, _VERDICTS[self.verdict], answers, methods)
+
+    def procedure(self) -> list[str]:
+        from foldwise.methods.encoding import of_explanation
+
+        return of_explanation(self)
 
     def headline(self) -> dict[str, Any]:
         return {
@@ -213,10 +218,12 @@ def explain_decoding(
         raise InputError(f"The prediction cannot be decoded: {error}") from error
     rows = first.decision_values["sample"].to_numpy()
 
-    def reduced(values: Any, decoded: Any) -> Any:
+    def is_ready(values: Any) -> bool:
         # One feature needs no decoder, whose changes from fold to fold would only add noise.
-        is_ready = values.shape[1] == 1 and not data.confounds.size
-        outputs = values[rows] if is_ready else decoded.decision_values
+        return bool(values.shape[1] == 1 and not data.confounds.size)
+
+    def reduced(values: Any, decoded: Any) -> Any:
+        outputs = values[rows] if is_ready(values) else decoded.decision_values
         return np.asarray(outputs, float).reshape(len(rows), -1)
 
     matrices = reduced(data.values, first), reduced(low_level, second)
@@ -238,6 +245,10 @@ def explain_decoding(
         "foldwise": foldwise.__version__,
         "verdict": core.verdict.name.replace("_", "-"),
         **{name: first.settings[name] for name in kept},
+        "decoding": first.settings | {"n_unmatched": data.n_unmatched},
+        "undecoded": [
+            SOURCES[k] for k, own in enumerate((data.values, low_level)) if is_ready(own)
+        ],
         "chance": first.chance,
         "measure": measure,
         "n_bins": bins,

@@ -200,6 +200,11 @@ class ComparisonResult(Mapped):
             found["pairs"] = self.pairs.add_prefix("overall_")
         return found
 
+    def procedure(self) -> list[str]:
+        from foldwise.methods.encoding import of_comparison
+
+        return of_comparison(self.settings)
+
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot.comparison import comparison_drawings
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.summary import Words, clauses, listed
+from foldwise.summary import LEVEL, Words, clauses, listed
 
 TITLES = {
     "redundancy": "Redundancy",
@@ -70,7 +70,26 @@ def describe(pairs: pd.DataFrame, models: pd.DataFrame, settings: dict[str, Any]
     compared = dict.fromkeys(name for pair in settings["pairs"].values() for name in pair)
     others = [name for name in compared if name != settings["benchmark"]]
     subject = listed(others) if len(others) < 4 else f"{len(others)} models"
-    return Words(f"Comparing {subject}{against}", answers, _methods(settings))
+    title = f"Comparing {subject}{against}"
+    return Words(title, _verdict(pairs, settings), answers, _methods(settings))
+
+
+def _verdict(pairs: pd.DataFrame, settings: dict[str, Any]) -> str:
+    """Of the first pair."""
+    (model, benchmark), own = next(iter(settings["pairs"].values())), pairs.iloc[0]
+    share = own["normalized_redundancy"]
+    if math.isnan(share):
+        text = f"“{benchmark}” predicts too little to tell how much of it “{model}” shares"
+    else:
+        amount = "all" if share >= 1 else "none" if share <= 0 else f"{share:.0%}"
+        text = f"“{model}” shares {amount} of what “{benchmark}” predicts"
+        text += ", in the median target" * (settings["n_targets"] > 1)
+    if "unique_p" in own:
+        unique = {model: own["unique_p"], benchmark: own["unique_benchmark_p"]}
+        adding = [f"“{name}”" for name, p_value in unique.items() if p_value <= LEVEL]
+        who = "Each" if adding[1:] else f"Only {adding[0]}" if adding else "Neither"
+        text += f". {who} is shown to predict something that the other does not"
+    return text + f". That is the first of {len(pairs)} pairs" * (len(pairs) > 1)
 
 
 def _methods(settings: dict[str, Any]) -> dict[str, str]:

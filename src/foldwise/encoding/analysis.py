@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 
 import foldwise
 from foldwise import _core
-from foldwise.provenance import recorded
 from foldwise.arguments import choose
 from foldwise.encoding.inputs import Inputs, read_inputs
 from foldwise.encoding.options import LagWindow, read_lags, read_models, ridge_options
@@ -21,6 +20,7 @@ from foldwise.io.samples import Samples
 from foldwise.layout import Layout, storable
 from foldwise.map_labeling import CellLabeler
 from foldwise.options import CONFOUND_MODELS, read_folds, read_seed
+from foldwise.provenance import recorded
 from foldwise.result import Finding
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 from foldwise.study import code_confounds, code_division

@@ -147,6 +147,11 @@ class EncodingResult(Mapped):
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"Scores over the targets": self.scores()}
 
+    def procedure(self) -> list[str]:
+        from foldwise.methods.encoding import of_encoding
+
+        return of_encoding(self)
+
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot.encoding import encoding_drawings
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.summary import Settings, Words, clauses, fold_scheme, listed, metric_title, number
+from foldwise.summary import Settings, Words, clauses, fold_scheme, listed, metric_name, number
 
 
 def place(axis: Any, label: Any) -> str:
@@ -14,7 +14,7 @@ def place(axis: Any, label: Any) -> str:
 
 
 def describe(scores: pd.DataFrame, settings: Settings) -> Words:
-    count, metric = settings["n_targets"], metric_title(settings["metric"]).replace("Corr", "corr")
+    count, metric = settings["n_targets"], metric_name(settings["metric"])
     answers = [
         f"{model}: {metric} {number(own['mean'])}"
         + (f" on average, and {number(own['best'])} at best ({own['best_at']})" * (count > 1))
@@ -22,7 +22,14 @@ def describe(scores: pd.DataFrame, settings: Settings) -> Words:
     ]
     verb = "Encoding" if settings["direction"] == "forward" else "Reconstructing"
     title = f"{verb} {count} target{'s' * (count > 1)} from {listed(list(settings['features']))}"
-    return Words(title, answers, _methods(settings))
+    return Words(title, _verdict(scores["mean"].dropna(), metric), answers, _methods(settings))
+
+
+def _verdict(means: pd.Series, metric: str) -> str:
+    if means.empty or means.max() <= 0:
+        return "On average, no model predicts the held-out data better than chance"
+    best = f"“{means.idxmax()}” predicts the held-out data{' best' * (len(means) > 1)}"
+    return f"{best}, with a mean {metric} of {number(means.max())}. This is not a test"
 
 
 def _methods(settings: Settings) -> dict[str, str]:

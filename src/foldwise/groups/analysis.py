@@ -8,7 +8,6 @@ import xarray as xr
 
 import foldwise
 from foldwise import _core
-from foldwise.provenance import recorded
 from foldwise.arguments import amount, choose, whole_number
 from foldwise.corrections import (
     TFCE,
@@ -29,6 +28,7 @@ from foldwise.groups.participants import (
 )
 from foldwise.groups.result import GroupResult
 from foldwise.options import read_seed
+from foldwise.provenance import recorded
 from foldwise.result import Finding
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 
@@ -169,6 +169,7 @@ def group(
         "foldwise": foldwise.__version__,
         "method": method,
         "metric": cohort.metric,
+        "debiased": "pairs" in members[0].settings,
         "n_participants": len(members),
         "n_cells": len(mean.score),
         "n_cells_left_out": cohort.n_left_out,

@@ -140,6 +140,11 @@ class GroupResult(Mapped):
     def words(self) -> Words:
         return wording.words(self)
 
+    def procedure(self) -> list[str]:
+        from foldwise.methods.groups import of_group
+
+        return of_group(self)
+
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot.groups import group_drawings
 

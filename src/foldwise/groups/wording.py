@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from foldwise import map_summary
-from foldwise.summary import Words, metric_title, number
+from foldwise.summary import LEVEL, Words, metric_title, number
 
 if TYPE_CHECKING:
     from foldwise.groups.result import GroupResult
@@ -76,7 +76,28 @@ def words(result: GroupResult) -> Words:
     steps |= {"Shows": shows, "Not shown": does_not}
     heading = f"Group of {result.n_participants} participants: {_TITLES[result.method]}"
     steps = {name: text for name, text in steps.items() if text}
-    return Words(heading, _answers(result), steps)
+    return Words(heading, _verdict(result), _answers(result), steps)
+
+
+def _verdict(result: GroupResult) -> str:
+    own, settings = figures(result), result.settings
+    if result.method == "bayesian":
+        posterior = own.get("anywhere", own)
+        if "prevalence" not in posterior:
+            return f"The likeliest share of people with an effect is at most {own['greatest_prevalence']:.0%} in any one cell"
+        return (
+            f"This experiment would detect a true effect in about {posterior['prevalence']:.0%} of "
+            f"people, and plausibly in {posterior['interval_low']:.0%} to "
+            f"{posterior['interval_high']:.0%}"
+        )
+    threshold = f"more than {100 * settings['prevalence_threshold']:g}% of people"
+    if own.get("n_prevalent") or own.get("p_prevalence", 1) <= settings["alpha"]:
+        return f"The effect is present in {threshold}{', in part of the map' * result.is_map}"
+    if not own["p_value"] <= (LEVEL if result.method == "sign-flip" else settings["alpha"]):
+        return "There is no evidence that anybody in this group has an effect"
+    where = result.is_map and map_summary.significant_part(result.as_map)
+    text = f"At least some people have an effect{f' {where}' if where else ''}"
+    return text + f", but it is not shown in {threshold}" * (result.method == "prevalence")
 
 
 def _answers(result: GroupResult) -> list[str]:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from foldwise.errors import InputError
+from foldwise.provenance.files import note_file
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
 
@@ -48,6 +49,7 @@ def existing_file(path: str | os.PathLike[str]) -> Path:
         raise InputError(f"{file} is a folder. Name the files in it.")
     if not file.exists():
         raise InputError(f"There is no file {file}.")
+    note_file(file)
     return file
 
 

@@ -11,12 +11,11 @@ from foldwise.arguments import choose
 from foldwise.errors import InputError
 from foldwise.io.exports import is_volume_map
 from foldwise.map_result import MapResult
-from foldwise.map_summary import LESS_IS_BETTER, LEVEL
 from foldwise.plot.field import Field, Size, is_ordered
 from foldwise.plot.fields import draw_at_peaks, draw_field, painted, stack
 from foldwise.plot.topographies import scalp_sites
 from foldwise.result import Drawing
-from foldwise.summary import metric_title
+from foldwise.summary import LESS_IS_BETTER, LEVEL, metric_title
 
 _OUTPUT_AXES = ("class", "pair", "target")
 _MOST_OUTPUTS = 8

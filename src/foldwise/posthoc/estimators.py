@@ -23,7 +23,7 @@ from foldwise.errors import InputError
 from foldwise.estimators import Ridge
 from foldwise.layout import Layout
 from foldwise.models import ChosenModel, Problem, model_for, search_table, task_of
-from foldwise.posthoc.modifiers import Modifier, pattern_of
+from foldwise.posthoc.modifiers import CovarianceModifier, Modifier, pattern_of
 from foldwise.posthoc.recipe import Recipe, pattern_steps, read_recipe
 from foldwise.posthoc.shapes import Matrix, flat_rows, read_samples, with_times
 from foldwise.result import Drawing, show
@@ -34,6 +34,16 @@ if TYPE_CHECKING:
 
 _REGRESSION, _CLASSIFICATION = _core.Task.regression, _core.Task.classification
 _TASKS = {None: None, "regression": _REGRESSION, "classification": _CLASSIFICATION}
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, list) and len(pattern_steps(value)) == len(value) < 10:
+        return f"[{', '.join(map(_brief, value))}]"
+    if isinstance(value, Modifier):
+        return value._brief()
+    if isinstance(value, str | Real | BaseEstimator):
+        return " ".join(repr(value).split())
+    return str(getattr(value, "__name__", "..."))
 
 
 class Modified(BaseEstimator):
@@ -88,6 +98,8 @@ class Modified(BaseEstimator):
         core = _core.make_posthoc(
             problem.task, recipe.core, base and base.core, penalty, bool(own.average)
         )
+        shrinks = isinstance(own.covariance, CovarianceModifier)
+        ridge = {"name": "Ridge", "alpha": penalty}
         chosen = replace(base, core=core) if base else ChosenModel(core, "")
         return replace(
             chosen,
@@ -95,23 +107,22 @@ class Modified(BaseEstimator):
             built_in=chosen.built_in and not recipe.core.has_functions,
             parameters=recipe.names,
             searched=recipe.tuned if recipe.core.is_tuned else [],
+            estimator={
+                "name": type(self).__name__,
+                "base": base.estimator if base else None if own.base is None else ridge,
+                "covariance": None if own.covariance is None else _brief(own.covariance),
+                "pattern": list(map(_brief, pattern_steps(own.pattern))),
+                "normalizer": own.normalizer if isinstance(own.normalizer, str) else None,
+                "average": bool(own.average),
+                "has_closed_form": not base and shrinks and not recipe.core.has_functions,
+            },
         )
 
     def _describe(self) -> str:
         """As `repr`, but without the values of arrays or the addresses of functions."""
-
-        def brief(value: Any) -> str:
-            if isinstance(value, list) and len(pattern_steps(value)) == len(value) < 10:
-                return f"[{', '.join(map(brief, value))}]"
-            if isinstance(value, Modifier):
-                return value._brief()
-            if isinstance(value, str | Real | BaseEstimator):
-                return " ".join(repr(value).split())
-            return str(getattr(value, "__name__", "..."))
-
         defaults = type(self)().get_params(deep=False)
         shown = [
-            f"{name}={brief(value)}"
+            f"{name}={_brief(value)}"
             for name, value in self.get_params(deep=False).items()
             if name != "times"
             and not (isinstance(value, str | bool | None) and value == defaults[name])

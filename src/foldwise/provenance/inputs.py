@@ -52,7 +52,9 @@ class Inputs:
             return f"{{{', '.join(items)}}}"
         if isinstance(value, list | tuple) and _is_short(value):
             inner = ", ".join(self.describe(own, f"{name}[{k}]") for k, own in enumerate(value))
-            return f"[{inner}]" if isinstance(value, list) else f"({inner}{',' * (len(value) == 1)})"
+            return (
+                f"[{inner}]" if isinstance(value, list) else f"({inner}{',' * (len(value) == 1)})"
+            )
         if (options := _options(value)) is not None:
             shown = (f"{key}={self.describe(own, f'{name}.{key}')}" for key, own in options.items())
             return f"{type(value).__name__}({', '.join(shown)})"
