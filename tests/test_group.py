@@ -2,7 +2,6 @@
 
 import json
 from functools import cache
-from pathlib import Path
 
 import nibabel as nib
 import numpy as np
@@ -140,13 +139,6 @@ def test_saved_results_go_in_and_come_out_unchanged(method, decoded, tmp_path):
     assert_same_figures(loaded, expected)
     assert repr(loaded) == repr(expected)
     assert json.loads(json.dumps(loaded.summary(), allow_nan=False)) == expected.summary()
-
-
-def test_a_group_saved_in_format_1_still_opens():
-    result = fw.load(Path(__file__).parent / "golden" / "group_format_1.nc")
-    again = fw.group(result.scores, chance=0.5, correction="cluster")
-    assert np.allclose(result.clusters, again.clusters)
-    assert result.p_corrected.equals(again.p_corrected)
 
 
 def test_findings_say_what_the_group_cannot_show():

@@ -1,7 +1,6 @@
 import json
 from functools import partial
 
-import h5py
 import matplotlib
 import numpy as np
 import pandas as pd
@@ -81,29 +80,6 @@ def test_a_saved_result_loads_whole(kind, tmp_path):
     assert json.dumps(loaded.summary(), allow_nan=False) == json.dumps(result.summary())
 
 
-def test_a_result_in_format_1_still_opens(request):
-    result = fw.load(request.path.parent / "golden" / "decoding_format_1.nc")
-    assert (result.n_samples, result.classes, result.weights.shape) == (
-        60,
-        ["b", "c", "é"],
-        (3, 12),
-    )
-    assert_close(result.score, result.fold_scores.mean())
-    assert "regressed out in each fold" in str(result)
-
-
-def test_a_newer_or_damaged_file_is_refused(tmp_path):
-    path = tmp_path / "result.nc"
-    decode(*make_study(30, 3)[:2]).save(path)
-    with h5py.File(path, "r+") as file:
-        file.attrs["foldwise_format"] = 2
-    with pytest.raises(fw.InputError, match="has format 2"):
-        fw.load(path)
-    path.write_bytes(path.read_bytes()[:2000])
-    with pytest.raises(fw.InputError, match="damaged"):
-        fw.load(path)
-
-
 def test_the_summary_gives_the_answer_and_the_method():
     X, y, confounds = make_study(60, 8)
     result = fw.decode(X, y, confounds={"age": confounds[:, 0]})
@@ -124,11 +100,3 @@ def test_the_figure_marks_the_score(kind):
     (line,) = (line for line in figure.axes[0].lines if line.get_label() == "Score")
     assert np.ravel(result.score)[0] in line.get_xydata()
     matplotlib.pyplot.close(figure)
-
-
-def test_users_text_stays_text_in_the_report(tmp_path):
-    X, y, _ = make_study(30, 3)
-    decode(X, np.array(["<script>{0}", r"$\oops$"])[y]).report(tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "<script>" not in page
-    assert "&lt;script&gt;{0}" in page

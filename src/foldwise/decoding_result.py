@@ -132,21 +132,22 @@ class DecodingResult(Decoded):
         return summary.Words(title, verdict, summary.answers(self), summary.methods(self))
 
     def procedure(self) -> list[str]:
-        from foldwise.methods.decoding import of_decoding
+        from foldwise.methods.decoding import of_single
 
-        return of_decoding(self, self.settings)
+        return of_single(self)
 
     def drawings(self) -> dict[str, Drawing]:
-        from foldwise.plot.decoding import draw_result
+        from foldwise.plot.decoding import pattern_drawing, score_drawing
         from foldwise.plot.posthoc import draw_patterns
 
-        caption = "The score beside chance, its null and the scores of the folds."
-        drawings = {"score": Drawing(caption, partial(draw_result, self))}
+        drawings = {"score": score_drawing(self)}
         before, after = self.base_patterns, self.modified_patterns
+        several = len(self.classes or []) > 2 or len(self.settings["target"]) > 1
         if before is not None and after is not None:
-            several = len(self.classes or []) > 2 or len(self.settings["target"]) > 1
             drawings["modification"] = Drawing(
                 "The pattern before and after its modification, from all training samples.",
                 partial(draw_patterns, before, after, shape=before.shape[several:]),
             )
+        elif self.patterns is not None:
+            drawings["patterns"] = pattern_drawing(self.patterns, several)
         return drawings

@@ -71,8 +71,8 @@ def verdict(result: MapResult) -> str:
     if figures(result, 0)["n_significant"] is None:
         return f"The map was not tested, so it does not show where {target} can be decoded"
     if where := significant_part(result):
-        return f"These data predict {target}{controlled} {where}"
-    return f"There is no evidence that these data predict {target}{controlled}, anywhere in the map"
+        return f"These data predict {target} {where}{controlled}"
+    return f"There is no evidence that these data predict {target} anywhere in the map{controlled}"
 
 
 def significant_part(result: MapResult) -> str:
@@ -84,7 +84,7 @@ def significant_part(result: MapResult) -> str:
     if "cluster" in result.arrays:
         count = sum(row["p_corrected"] <= LEVEL for row in clusters(result, 0))
         where = f"{counted(count, 'cluster')} of cells"
-    return f"in {where}, after correction for the whole map"
+    return f"in {where} (corrected for the whole map)"
 
 
 def answers(result: MapResult) -> list[str]:

@@ -16,6 +16,7 @@ import xarray as xr
 
 from foldwise import io
 from foldwise.arguments import choose
+from foldwise.findings import Finding as Finding
 from foldwise.layout import spread_cells
 from foldwise.summary import Words, lay_out
 
@@ -26,21 +27,12 @@ Exported: TypeAlias = str | xr.DataArray | None
 
 
 @dataclass(frozen=True)
-class Finding:
-    """Something about an analysis that its reader should know."""
-
-    code: str
-    evidence: str
-    remedy: str
-
-
-@dataclass(frozen=True)
 class Drawing:
     """`draw(figure, **options)` sizes and fills an empty figure."""
 
     caption: str
     draw: Callable[..., object]
-    panels: tuple[Callable[[Figure], object], ...] = ()  # the same in parts, which a page can wrap
+    panels: tuple[Callable[[Figure], object], ...] = ()  # the same in parts, for a page to wrap
 
 
 def show(drawings: dict[str, Drawing], what: str | None, **options: Any) -> Figure:
@@ -59,7 +51,7 @@ def show(drawings: dict[str, Drawing], what: str | None, **options: Any) -> Figu
 
 
 class Result(ABC):
-    """A kind of result supplies `words`, `procedure`, `headline` and `drawings`, and perhaps `tables`.
+    """A kind of result supplies `words`, `procedure`, `headline`, `drawings` and perhaps `tables`.
 
     It is then printed, plotted, reported and saved like the others, and a command writes its
     folder with `cli.output.run_into`. `DecodingResult` is the shortest example.
@@ -182,7 +174,7 @@ class Mapped(Result):
         return self.arrays["cells"]
 
     def spread(self, array: xr.DataArray) -> xr.DataArray:
-        """Turn a "cell" axis into the axes of `cells`. An array without one is returned as it is."""
+        """Turn a "cell" axis into the axes of `cells`. An array without one stays as it is."""
         return spread_cells(array, self.cells)
 
     def placed(self, array: xr.DataArray) -> xr.DataArray:

@@ -15,7 +15,6 @@ Settings = dict[str, Any]
 
 LEVEL = 0.05
 LESS_IS_BETTER = ("mean_absolute_error", "mae")
-NOTES = ("serial-rows", "detrended")  # findings that say what was done, and are no fault
 
 _METRICS = {
     "roc_auc": "AUC",
@@ -102,7 +101,7 @@ def subject(settings: Settings) -> tuple[str, str]:
     """What was decoded, and a clause on the confounds."""
     target, confounds = listed(settings["target"]), listed(settings["confounds"])
     named = "the target" if target == "y" else f"“{target}”"
-    return named, f" with {confounds} controlled" * bool(confounds)
+    return named, f", after controlling for {confounds}" * bool(confounds)
 
 
 def verdict(result: DecodingResult) -> str:
@@ -114,8 +113,8 @@ def verdict(result: DecodingResult) -> str:
     if own["p_value"] <= LEVEL:
         gain = (own["score"] - own["chance"]) * (-1 if metric in LESS_IS_BETTER else 1)
         if gain <= 0:
-            return f"The data carry information on {target}{controlled}, but predict it no better than chance"
-        return f"These data predict {target}{controlled}, better than luck would explain"
+            return f"The score for {target} beats its null{controlled}, but not chance"
+        return f"These data predict {target} better than luck would explain{controlled}"
     text = f"There is no evidence that these data predict {target}{controlled}"
     if own["p_worse"] <= LEVEL / 2:
         text += ". The score is even worse than luck would explain, so audit the design"

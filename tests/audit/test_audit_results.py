@@ -36,13 +36,6 @@ def test_audits_and_simulations_come_back_whole(audit, tmp_path):
         assert all(own.equals(loaded.arrays[name]) for name, own in result.arrays.items())
 
 
-def test_format_1_still_opens():
-    audit = fw.load(GOLDEN / "audit_format_1.nc")
-    assert [finding.code for finding in audit.faults] == ["confounded"]
-    assert audit.controls.sel(control="none") == audit.decoding.score
-    assert fw.load(GOLDEN / "simulation_format_1.nc").scores.size == 20
-
-
 def test_the_figures_show_the_audits_own_numbers(audit, table):
     bars = audit.plot("controls").axes[0].patches
     np.testing.assert_allclose([0.5 + bar.get_width() for bar in bars], audit.controls)

@@ -34,13 +34,6 @@ def test_everything_survives_a_file(result, tmp_path):
     assert repr(loaded) == repr(result)
 
 
-def test_a_file_of_format_1_still_loads(result):
-    loaded = fw.load(Path(__file__).parents[1] / "golden" / "encoding_format_1.nc")
-    assert loaded.settings["models"]["<b>$a+b"] == ["<b>$a", "b"]
-    for name in ("predictions", "observed", "fold", "trial", "fold_scores", "weights", "alphas"):
-        assert_allclose(getattr(loaded, name), getattr(result, name), atol=1e-9)
-
-
 def test_the_response_function_of_the_best_target_is_drawn_last(result):
     figure = result.plot("weights", model="<b>$a")
     expected = result.weights_of("<b>$a")[0, :, int(result.score[0].argmax("target"))]

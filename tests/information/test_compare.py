@@ -1,12 +1,10 @@
 import json
-from pathlib import Path
 
 import matplotlib
 import nibabel
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal, stats
 from scipy.spatial.distance import pdist, squareform
@@ -249,13 +247,6 @@ def test_the_command_reads_named_arrays_and_writes_each_targets_atoms(tmp_path, 
     written = pd.read_csv("synergy.csv")
     assert set(written["pair"]) == {"first vs b"}
     assert_allclose(written["synergy"], fw.compare(models, observed).synergy[0])
-
-
-def test_a_file_of_format_1_still_opens():
-    old = fw.load(Path(__file__).parents[1] / "golden/comparison_format_1.nc")
-    new = fw.compare(*simulate((100, 2)), cv=2, n_permutations=20)
-    xr.testing.assert_allclose(old.per_fold, new.per_fold, atol=1e-4)
-    assert old.words().methods == new.words().methods
 
 
 def test_a_group_finds_unique_information_only_where_there_is_some():

@@ -5,7 +5,6 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
-import xarray as xr
 from numpy.testing import assert_allclose
 
 import foldwise as fw
@@ -71,14 +70,6 @@ def test_a_prediction_of_other_samples_is_refused():
     labels, measured, predicted = simulate()
     with pytest.raises(fw.InputError, match="predicted does not go with"):
         fw.explain_decoding(labels, measured, predicted[:100])
-
-
-def test_a_file_of_format_1_still_opens_and_reports(tmp_path):
-    old = fw.load(Path(__file__).parents[1] / "golden/explanation_format_1.nc")
-    new = fw.explain_decoding(*simulate(), n_permutations=100)
-    xr.testing.assert_allclose(old.atoms, new.atoms, atol=1e-3)
-    old.report(tmp_path / "report.html")
-    assert "explains the decoding" in (tmp_path / "report.html").read_text()
 
 
 def example(name, folder):

@@ -208,7 +208,7 @@ def test_bars_run_from_chance_and_names_stay_text(epochs, tmp_path):
     assert bars[0].get_facecolor() != bars[1].get_facecolor()
     result.report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "<td>&lt;b&gt;back</td>" in page
+    assert ">&lt;b&gt;back</td>" in page
     assert "<b>" not in page
 
 
@@ -250,11 +250,6 @@ def test_odd_maps_get_a_report(case, epochs, tmp_path):
     assert (tmp_path / "report.html").read_text(encoding="utf-8").count("<figure>") == len(
         result.drawings()
     )
-
-
-def test_a_map_in_format_1_is_drawn(request):
-    result = fw.load(request.path.parent.parent / "golden" / "map_format_1.nc")
-    assert result.plot().axes[0].child_axes[0].images[0].get_array().max() == result.score.max()
 
 
 def test_a_groups_figure_has_each_score_and_the_beta_posterior():

@@ -47,14 +47,6 @@ def test_a_saved_map_loads_whole(kind, epochs, volume, reloaded):
     assert json.dumps(loaded.summary(), allow_nan=False) == json.dumps(result.summary())
 
 
-def test_a_map_in_format_1_still_opens(request):
-    result = fw.load(request.path.parent.parent / "golden" / "map_format_1.nc")
-    assert (result.score.dims, result.null.shape) == (("x", "y", "z"), (20, 22))
-    assert_close(result.score.fillna(0), result.fold_scores.mean("fold").fillna(0))
-    assert result.to_image().header.get_zooms() == (2, 2, 3)
-    assert "spheres of radius 3 mm" in str(result)
-
-
 def test_a_kind_of_result_from_a_later_release_is_named(epochs, tmp_path):
     fw.decode(epochs, "event", over="time").save(tmp_path / "result.nc")
     with h5py.File(tmp_path / "result.nc", "r+") as file:

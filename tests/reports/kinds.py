@@ -33,7 +33,7 @@ def trials(name, seed=0):
 
 
 def study(name):
-    data = fw.simulate.confounded(60, 8, effect=0.7)
+    data = fw.simulate.confounded(60, 8, effect=1, correlation=0.5, strength=3)
     sex = np.array([name("féminin"), name("masculin")])[data.y]
     return data.X, pd.DataFrame({name("sex"): sex, name("size"): data.confound})
 

@@ -59,7 +59,7 @@ class AuditResult(Result):
         others = {name: own for name, own in arrays.items() if name not in _OWN_ARRAYS}
         self._decoded = DecodingResult(others, findings, settings)  # of noise, without data
         self.decoding = self._decoded if settings["has_data"] else None
-        self.faults = [own for own in findings if own.code not in summary.NOTES]
+        self.faults = [own for own in findings if own.is_fault]
         self.unchecked: list[tuple[str, str]] = [(code, why) for code, why in settings["unchecked"]]
         self.controls = self.arrays.get("controls")
         self.output_control = self.arrays.get("output_control")
@@ -98,10 +98,8 @@ class AuditResult(Result):
         return pd.DataFrame(columns, pd.Index(CONTROLS, name="control"))
 
     def words(self) -> summary.Words:
-        codes = list(dict.fromkeys(own.code for own in self.faults))
-        verdict = "No fault was found by the checks that could be made"
-        if codes:
-            verdict = f"Look into {summary.listed(codes)} before you rely on this analysis"
+        faults = ". ".join(dict.fromkeys(own.title for own in self.faults))
+        verdict = faults or "No fault was found by the checks that could be made"
         answers = []
         methods = summary.methods(self._decoded)
         if self.decoding is None:
@@ -171,6 +169,7 @@ class AuditResult(Result):
         from foldwise.plot import audit
 
         drawings = {} if self.decoding is None else self.decoding.drawings()
+        drawings.pop("patterns", None)
         if self.decoding is not None and self.controls is not None:
             caption = "The score under each way to control the confounds."
             drawings["controls"] = Drawing(caption, partial(audit.draw_controls, self))

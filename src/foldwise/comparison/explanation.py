@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -135,10 +134,9 @@ class ExplanationResult(Result):
         return {"Information about the class": self.figures.rename(index=TITLES)}
 
     def drawings(self) -> dict[str, Drawing]:
-        from foldwise.plot.comparison import draw_explanation
+        from foldwise.plot.comparison import explanation_drawing
 
-        caption = "The decoders' scores, and their information about the class with its errors."
-        return {"atoms": Drawing(caption, partial(draw_explanation, self, list(TITLES.values())))}
+        return {"atoms": explanation_drawing(self, list(TITLES.values()))}
 
 
 @recorded

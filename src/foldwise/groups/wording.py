@@ -84,7 +84,8 @@ def _verdict(result: GroupResult) -> str:
     if result.method == "bayesian":
         posterior = own.get("anywhere", own)
         if "prevalence" not in posterior:
-            return f"The likeliest share of people with an effect is at most {own['greatest_prevalence']:.0%} in any one cell"
+            share = own["greatest_prevalence"]
+            return f"The likeliest share of people with an effect is {share:.0%} in the best cell"
         return (
             f"This experiment would detect a true effect in about {posterior['prevalence']:.0%} of "
             f"people, and plausibly in {posterior['interval_low']:.0%} to "

@@ -10,6 +10,7 @@ from foldwise.summary import Settings, counted, joined, metric_name
 
 if TYPE_CHECKING:
     from foldwise.auditing.result import AuditResult
+    from foldwise.decoding_result import DecodingResult
     from foldwise.map_result import MapResult
     from foldwise.result import Result
 
@@ -28,6 +29,14 @@ _MOST_CLASSES = 12
 def of_decoding(result: Result, settings: Settings) -> list[str]:
     """`settings` are those of a decoding that `result` is, or is built on."""
     return [*_data(settings), *_scoring(result, settings), *_null(result, settings)]
+
+
+def of_single(result: DecodingResult) -> list[str]:
+    patterns = (
+        "patterns are the regression of the features on the output of a model fitted to all "
+        "training samples (Haufe et al., 2014)"
+    )
+    return [*of_decoding(result, result.settings), patterns * (result.patterns is not None)]
 
 
 def of_map(result: MapResult) -> list[str]:
@@ -128,6 +137,10 @@ def _given(result: Result, name: str) -> str:
     return str(result.provenance.get("arguments", {}).get(name, ""))
 
 
+def _is_crossed(result: Result) -> bool:
+    return bool(_given(result, "train") or _given(result, "test"))
+
+
 def _target(settings: Settings) -> str:
     names, classes = settings["target"], settings["classes"]
     target = joined(names) if len(names) <= _MOST_CLASSES else f"{len(names):,} targets"
@@ -187,7 +200,7 @@ def _scoring(result: Result, settings: Settings) -> list[str]:
         "neighboring samples resembled each other in both target and features, and so were treated "
         "as a time series" * serial,
         f"performance was estimated by {design.folds(settings, arguments)}",
-        _cross_decoding(arguments),
+        _cross_decoding(arguments) * _is_crossed(result),
         *design.confounds(settings, regressed or "each feature was"),
         f"features were {'then ' * bool(settings['confounds'])}{joined(steps)}, using only the "
         "training samples of each fold" * bool(steps),
@@ -208,8 +221,7 @@ def _cross_decoding(arguments: dict[str, str]) -> str:
             return "a second data set"
         return f"samples with {given[1:-1]}" if given[0] in "'\"" else "samples chosen by the user"
 
-    crossed = "train" in arguments or "test" in arguments
-    return f"models were trained on {side('train')} and tested on {side('test')}" * crossed
+    return f"models were trained on {side('train')} and tested on {side('test')}"
 
 
 def _metrics(settings: Settings) -> list[str]:
@@ -244,8 +256,8 @@ def _null(result: Result, settings: Settings) -> list[str]:
     return [
         f"for a one-sided test, the whole analysis{tuned} was repeated with {amount} relabelings, "
         f"in which {_RELABELINGS[settings['relabeling']]}"
-        + " and the folds were made afresh"
-        * settings["split_afresh"],
+        + " (separately on the training and the test side)" * _is_crossed(result)
+        + " and the folds were made afresh" * settings["split_afresh"],
         given,
         "the p-value is the share of all labelings, the true one included, that scored at least as "
         "well as the true one" + " (Phipson & Smyth, 2010)" * (not settings["exhaustive"]),

@@ -60,7 +60,7 @@ def confounds(settings: Settings, subject: str) -> list[str]:
     else:
         shape = f"as {splines} in {n_splines} of the {total} folds and linearly in the others"
     if settings["confound_model"] not in ("linear", "spline"):
-        shape += ", as each fold chose between lines and splines from its training samples"
+        shape += " (each fold chose between lines and splines, from its training samples)"
     terms = [f"{joined(categorical)} entered as categories"] * bool(categorical)
     if len(categorical) < len(names):
         terms.append(f"{'other ' * bool(categorical)}numeric confounds entered {shape}")
@@ -90,5 +90,5 @@ def correction(settings: Settings, statistic: str) -> str:
     beyond = "the threshold" if threshold is None else number(threshold)
     return (
         f"{control} by the null distribution of the greatest cluster mass (Maris & Oostenveld, "
-        f"2007), where adjacent cells formed a cluster if their {statistic} was better than {beyond}"
+        f"2007), where adjacent cells formed a cluster if their {statistic} beat {beyond}"
     )

@@ -78,7 +78,7 @@ def _penalty(settings: Settings, has_joint: bool) -> str:
 
 def of_comparison(settings: Settings) -> list[str]:
     n_conditions, n_folds, pairs = settings["n_conditions"], settings["n_folds"], settings["pairs"]
-    named = joined(list(pairs)) if len(pairs) <= _MOST_NAMES else f"{len(pairs):,} pairs"
+    named = "; ".join(pairs) if len(pairs) <= _MOST_NAMES else f"{len(pairs):,} pairs"
     targets = f", for each of {settings['n_targets']:,} targets" * (settings["n_targets"] > 1)
     samples = f"{settings['n_samples']:,} samples" + f" in {n_folds} folds" * (n_folds > 1)
     if n_conditions:

@@ -29,7 +29,7 @@ def of_group(result: GroupResult) -> list[str]:
 
 def _drawn(settings: Settings) -> str:
     count = settings["n_permutations"]
-    return f"all {count:,}" if settings["exhaustive"] else f"{count:,} random"
+    return f"all {count:,} other" if settings["exhaustive"] else f"{count:,} random"
 
 
 def _sign_flips(result: GroupResult, settings: Settings) -> list[str]:
@@ -48,7 +48,7 @@ def _prevalence(result: GroupResult, settings: Settings) -> list[str]:
         "whose null distribution was taken over all combinations of the participants' own "
         "permutations (Allefeld et al., 2016)",
         "the family-wise error over the map was controlled by the maximum of that statistic in "
-        f"{_drawn(settings)} combinations" * result.is_map,
+        f"{_drawn(settings).removesuffix(' other')} combinations" * result.is_map,
         "we tested the null hypotheses that nobody has the effect and that at most "
         f"{100 * settings['prevalence_threshold']:g}% of the population do, and derived a lower "
         f"confidence bound on that share, at α = {settings['alpha']:g}",

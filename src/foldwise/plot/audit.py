@@ -1,11 +1,12 @@
 """The figures of an audit and of a simulation."""
 
+import math
+
 import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
-from scipy.stats import beta
 
 from foldwise.auditing.noise import Simulation
 from foldwise.auditing.result import AuditResult
@@ -100,7 +101,8 @@ def draw_correlations(result: AuditResult, figure: Figure) -> None:
         label="Features",
     )
     grid = np.linspace(-limit, limit, 200)
-    axes.plot(grid, beta(n / 2 - 1, n / 2 - 1, -1, 2).pdf(grid), color=CHANCE, label="By chance")
+    scale = math.exp(math.lgamma((n - 1) / 2) - math.lgamma(n / 2 - 1)) / math.sqrt(math.pi)
+    axes.plot(grid, scale * (1 - grid**2) ** (n / 2 - 2), color=CHANCE, label="By chance")
     classes = result.settings["classes"]
     target = plain(result.settings["target"][0]) + (f" = {plain(classes[1])}" if classes else "")
     axes.set(xlabel=f"Correlation with {target}", ylabel="Density")

@@ -23,7 +23,6 @@ from foldwise.plot.field import (
 )
 from foldwise.plot.style import CHANCE, NULL, SCORE, plain
 
-MOST_BARS = 50
 _MOST_LABELS = 40
 _MARKED = "#fde8c8"
 
@@ -61,9 +60,10 @@ def draw_course(field: Field, figure: FigureBase) -> Size:
 def draw_bars(field: Field, figure: FigureBase) -> Size:
     (axis,), axes = field.axes, figure.add_subplot()
     title = axis_title(field.values, axis)
-    if field.values.size > MOST_BARS:
-        title += f": the best {MOST_BARS} of {field.values.size}"
-        field = field.at({axis: np.argsort(-field.heights, kind="stable")[:MOST_BARS]})
+    if field.values.size > field.most_bars:
+        rank = "best" if field.direction else "greatest"
+        title += f": the {rank} {field.most_bars} of {field.values.size}"
+        field = field.at({axis: np.argsort(-field.heights, kind="stable")[: field.most_bars]})
     values, start = field.values.to_numpy(), field.reference or 0.0
     y = np.arange(len(values))
     colors = np.where(field.marks, SCORE, NULL)

@@ -17,7 +17,7 @@ from foldwise.comparison.wording import TITLES
 from foldwise.errors import InputError
 from foldwise.plot.field import Field
 from foldwise.plot.fields import draw_field, stack
-from foldwise.plot.style import CHANCE, NULL, plain
+from foldwise.plot.style import CHANCE, NULL, PANEL_WIDTH, plain, side_by_side
 from foldwise.plot.topographies import draw_topographies, scalp_sites
 from foldwise.result import Drawing
 
@@ -45,7 +45,9 @@ def comparison_drawings(result: ComparisonResult) -> dict[str, Drawing]:
         "dotted line marks how alike these are. Classical measures mix synergy into what is shared "
         "and what is unique."
     )
-    return drawings | {"gaussian": Drawing(caption, partial(_draw_theory, result))}
+    theory = partial(_draw_theory, result)
+    panels = tuple(partial(theory, only=k) for k in range(3))
+    return drawings | {"gaussian": Drawing(caption, theory, panels)}
 
 
 def _draw_models(
@@ -83,8 +85,9 @@ def _draw_models(
         elif results[0].settings["n_targets"] == 1 and result.settings["n_blocks"]:
             errors = gathered("standard_error")[0]
         means = estimates.mean(0).filled(np.nan)
+        # A legend would skip a label that starts with an underscore.
         style = {"fmt": "D", "color": color, "mec": "white", "ms": 7}
-        axes.errorbar(means, places, xerr=errors, label=plain(label), **style)  # type: ignore[arg-type]
+        axes.errorbar(means, places, xerr=errors, label=f" {plain(label, 24)}", **style)  # type: ignore[arg-type]
         for place in places[np.isnan(means)]:
             where = axes.get_yaxis_transform()
             axes.text(0.5, place, "undefined", transform=where, ha="center", va="center", c=CHANCE)
@@ -145,11 +148,13 @@ def _draw_maps(
         stack(figure, {title: partial(draw_field, own, **options) for title, own in fields.items()})
 
 
-def _draw_theory(result: ComparisonResult, figure: Figure, *, pair: str | None = None) -> None:
+def _draw_theory(
+    result: ComparisonResult, figure: Figure, *, pair: str | None = None, only: int | None = None
+) -> None:
     name, models = _chosen_pair(result, pair)
     a, b = np.clip(result.overall("correlation").sel(model=models).fillna(0), -0.999, 0.999).data
     similarity = float(result.overall("similarity").sel(pair=name))
-    draw_gaussian(a, b, result.settings["measure"], figure, models, similarity)
+    draw_gaussian(a, b, result.settings["measure"], figure, models, similarity, only)
 
 
 def draw_gaussian(
@@ -159,7 +164,9 @@ def draw_gaussian(
     figure: Figure,
     names: Sequence[str] = ("first", "second"),
     mark: float = np.nan,
+    only: int | None = None,
 ) -> None:
+    """`only` is the number of the one panel to draw."""
     # At either bound of the predictions' correlation, they determine the data.
     reach = np.sqrt((1 - a * a) * (1 - b * b))
     low, high = a * b - 0.95 * reach, a * b + (0.9999 if a == b else 0.95) * reach
@@ -189,17 +196,20 @@ def draw_gaussian(
             ("Synergy", synergy, _SYNERGY),
         ),
     }
-    figure.set_size_inches(10, 4.2)
-    all_axes = figure.subplots(1, 3)
-    all_axes[2].sharey(all_axes[0])
-    for axes, (title, (unit, both, own, last)) in zip(all_axes, panels.items(), strict=True):
+    shown = list(panels.items()) if only is None else [list(panels.items())[only]]
+    figure.set_size_inches(PANEL_WIDTH * len(shown), 3.9)
+    all_axes = figure.subplots(1, len(shown), squeeze=False)[0]
+    bits = [shared - synergy, shared + first + second + synergy, shared, first, second, synergy]
+    for axes, (title, (unit, both, own, last)) in zip(all_axes, shown, strict=True):
+        if unit == "Bits":  # both such panels get one scale
+            axes.update_datalim([(p[0], end) for end in np.ravel(bits)])
         axes.axhline(0, color=NULL, linewidth=0.8)
         axes.plot(p, both[1], color=_SHARED, label=both[0])
         if a == b:
             axes.plot(p, own[1], color=_UNIQUE, label=own[0])
         for values, color, name in zip(own[1:], (_UNIQUE, _BENCHMARK), names, strict=True):
             if a != b:
-                axes.plot(p, values, color=color, label=f"{own[0]}: {plain(name, 20)}")
+                axes.plot(p, values, color=color, label=f"{own[0]}: {plain(name, 16)}")
         axes.plot(p, last[1], color=last[2], label=last[0])
         axes.axvline(mark, color=CHANCE, linestyle=":")
         axes.set(title=title, xlabel="Correlation of the predictions", ylabel=unit)
@@ -207,14 +217,22 @@ def draw_gaussian(
         axes.legend(fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.22))
 
 
-def draw_explanation(result: ExplanationResult, titles: list[str], figure: Figure) -> None:
-    figure.set_size_inches(8, 3.4)
-    left, right = figure.subplots(1, 2, width_ratios=[2, 5])
-    left.bar(["Measured", "Predicted"], result.score, 0.6, color=[_UNIQUE, _BENCHMARK])
-    left.axhline(result.settings["chance"], color=CHANCE, linestyle=":")
-    left.set(ylabel="Balanced accuracy", ylim=(0, 1))
-    atoms = result.figures.iloc[:4]
-    colors = [_SHARED, _UNIQUE, _BENCHMARK, _SYNERGY]
-    right.bar(titles[:4], atoms["estimate"], 0.6, yerr=atoms["standard_error"], color=colors)
-    right.axhline(0, color=CHANCE, linewidth=0.8)
-    right.set(ylabel="Information about the class (bits)", title=f"Verdict: {result.verdict}")
+def explanation_drawing(result: ExplanationResult, titles: list[str]) -> Drawing:
+    def scores(axes: Axes) -> None:
+        bars = axes.bar(["Measured", "Predicted"], result.score, 0.6, color=[_UNIQUE, _BENCHMARK])
+        axes.bar_label(bars, fmt="%.3f", padding=2)
+        axes.axhline(result.settings["chance"], color=CHANCE, linestyle=":")
+        axes.set(ylabel="Balanced accuracy", ylim=(0, 1.08), title="Decoding each response")
+
+    def atoms(axes: Axes) -> None:
+        own, colors = result.figures.iloc[:4], [_SHARED, _UNIQUE, _BENCHMARK, _SYNERGY]
+        names = [title.replace(" ", "\n") for title in titles[:4]]
+        axes.barh(names, own["estimate"], 0.6, xerr=own["standard_error"], color=colors)
+        axes.axvline(0, color=CHANCE, linewidth=0.8)
+        axes.set(xlabel="Bits", ylim=(3.5, -0.5), title="Information on the class")
+
+    caption = (
+        "The decoders' scores beside chance (dotted), and the parts of their information about the "
+        "class, with standard errors."
+    )
+    return side_by_side(caption, [scores, atoms], 3.0)

@@ -1,5 +1,8 @@
 """The figure of one decoding."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -8,29 +11,47 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from foldwise.decoding_result import DecodingResult
-from foldwise.plot.style import CHANCE, NULL, SCORE
-from foldwise.summary import metric_title, number
+from foldwise.plot.field import Field
+from foldwise.plot.fields import draw_field, stack
+from foldwise.plot.style import CHANCE, NULL, SCORE, plain, side_by_side
+from foldwise.result import Drawing
+from foldwise.summary import joined, metric_title, number
 
 _MOST_LABELED_CLASSES = 12
+_MOST_OUTPUTS = 4
 
 
-def draw_result(result: DecodingResult, figure: Figure) -> None:
-    """Draw the first metric in its null and by fold, and any confusion matrix."""
+def score_drawing(result: DecodingResult) -> Drawing:
+    """The first metric in its null and by fold, and any confusion matrix."""
     metric, own = next(iter(result.figures().items()))
-    has_null = result.null is not None and result.null.size > 0
-    n_panels = 1 + has_null + (result.confusion is not None)
-    figure.set_size_inches(3.7 * n_panels, 3.5)
-    panels = iter(figure.subplots(1, n_panels, squeeze=False)[0])
-    if has_null and result.null is not None:
-        _draw_null(next(panels), _first_metric(result.null), own, metric_title(metric))
-    _draw_folds(next(panels), _first_metric(result.fold_scores), own, metric_title(metric))
+    name, panels = metric_title(metric), {}
+    if result.null is not None and result.null.size > 0:
+        caption = "the score among those of relabelled data"
+        panels[caption] = partial(_draw_null, _first_metric(result.null), own, name)
+    panels["each fold's score"] = partial(_draw_folds, _first_metric(result.fold_scores), own, name)
     if result.confusion is not None:
-        _draw_confusion(next(panels), result.confusion)
-    figure.legend(
-        *figure.axes[0].get_legend_handles_labels(),
-        loc="outside lower left",
-        ncols=3,
-    )
+        panels["what each class was taken for"] = partial(_draw_confusion, result.confusion)
+    caption = f"{joined(list(panels)).capitalize()}. The dotted line is chance."
+    return side_by_side(caption, list(panels.values()), 3.0)
+
+
+def pattern_drawing(patterns: xr.DataArray, several: bool) -> Drawing:
+    """With `several` outputs, these are on the first axis."""
+
+    def draw(figure: Figure, **options: Any) -> None:
+        outputs = patterns[:_MOST_OUTPUTS] if several else [patterns]
+        rows = {
+            str(own[patterns.dims[0]].item()) if several else "": partial(
+                draw_field, Field(own, "Pattern", 0.0, direction=0, most_bars=20), **options
+            )
+            for own in outputs
+        }
+        stack(figure, dict(rows))
+
+    caption = "Patterns: how each feature changes with the model's output, in the input's units."
+    if several and len(patterns) > _MOST_OUTPUTS:
+        caption += f" These are the first {_MOST_OUTPUTS} of {len(patterns)} outputs."
+    return Drawing(f"{caption} They are not tested.", draw)
 
 
 def _first_metric(array: xr.DataArray) -> xr.DataArray:
@@ -48,37 +69,39 @@ def score_bins(values: NDArray[np.float64]) -> list[float]:
     return [float(edge) for edge in bins]
 
 
-def _draw_null(axes: Axes, null: xr.DataArray, own: dict[str, float], name: str) -> None:
+def _draw_null(null: xr.DataArray, own: dict[str, float], name: str, axes: Axes) -> None:
     values = null.to_numpy()[np.isfinite(null.to_numpy())]
-    axes.hist(values, bins=score_bins(values), color=NULL, label="Null")
+    axes.stairs(*np.histogram(values, score_bins(values)), fill=True, color=NULL, label="Null")
     axes.axvline(own["chance"], color=CHANCE, linestyle=":", label="Chance")
     axes.axvline(own["score"], color=SCORE, linewidth=2, label="Score")
     title = f"Score {number(own['score'])}, p = {own['p_value']:.3g}"
     axes.set(title=title, xlabel=name, ylabel="Relabellings")
 
 
-def _draw_folds(axes: Axes, scores: xr.DataArray, own: dict[str, float], name: str) -> None:
+def _draw_folds(scores: xr.DataArray, own: dict[str, float], name: str, axes: Axes) -> None:
     axes.axhline(own["chance"], color=CHANCE, linestyle=":", label="Chance")
     axes.axhline(own["score"], color=SCORE, linewidth=2, label="Score")
     axes.plot(scores["fold"], scores, "o", color=CHANCE, markersize=5 if scores.size < 40 else 2)
-    axes.set(title="Each fold", xlabel="Fold", ylabel=name, xlim=(0.5, scores.size + 0.5))
+    axes.set(
+        title="Each fold and the score", xlabel="Fold", ylabel=name, xlim=(0.5, scores.size + 0.5)
+    )
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
 
 
-def _draw_confusion(axes: Axes, counts: xr.DataArray) -> None:
+def _draw_confusion(counts: xr.DataArray, axes: Axes) -> None:
     shares = (counts / counts.sum("predicted")).to_numpy()
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.spines[:].set_visible(True)
     axes.set(title="Share of each true class", xlabel="Predicted", ylabel="True")
     if len(shares) > _MOST_LABELED_CLASSES:
         return
-    labels = [str(label)[:20] for label in counts["true"].to_numpy()]
+    labels = [plain(label, 14) for label in counts["true"].to_numpy()]
     few = len(labels) <= 4
-    axes.set_xticks(range(len(labels)), labels, parse_math=False)
-    if len("".join(labels)) > 24:
+    axes.set_xticks(range(len(labels)), labels)
+    if max(map(len, labels)) * len(labels) > 18:
         for text in axes.get_xticklabels():
             text.set(rotation=45, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(labels)), labels, parse_math=False)
+    axes.set_yticks(range(len(labels)), labels)
     for (row, column), share in np.ndenumerate(shares):
         if few or row == column:
             color = "white" if share > 0.55 else "black"

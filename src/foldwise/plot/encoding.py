@@ -75,9 +75,7 @@ def _draw_scores(
         for name in _models(result, model)
     }
     if not options and result.score.ndim == 2 and scalp_sites(result.score):
-        figure.set_size_inches(
-            draw_topographies({plain(k, 24): own for k, own in fields.items()}, figure)
-        )
+        figure.set_size_inches(draw_topographies(fields, figure))
         return
     stack(figure, {name: partial(draw_field, own, **options) for name, own in fields.items()})
 
@@ -98,7 +96,7 @@ def _draw_weights(result: EncodingResult, figure: Figure, *, model: str | None =
         else:
             best = xr.DataArray(values[..., ranking[0]], [weights["feature"], weights["lag"]])
             _draw_features(best, axes, figure)
-        axes.set_title(plain(f"{name}: {places[name]}", 80))
+        axes.set_title(plain(f"{name}: {places[name]}", 70))
     panels[-1].set_xlabel(
         axis_title(weights, "lag") if result.settings["sfreq"] else "Lag (samples)"
     )

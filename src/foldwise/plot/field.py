@@ -36,6 +36,7 @@ class Field:
     band_label: str = ""
     band_is_null: bool = False
     individuals: xr.DataArray | None = None  # (participant, cell), if the map has one axis
+    most_bars: int = 50
 
     @property
     def axes(self) -> tuple[str, ...]:

@@ -13,7 +13,7 @@ from foldwise.io.exports import is_volume_map
 from foldwise.layout import VOLUME_AXES
 from foldwise.map_result import MapResult
 from foldwise.map_summary import range_text
-from foldwise.plot.charts import MOST_BARS, draw_bars, draw_course, draw_image
+from foldwise.plot.charts import draw_bars, draw_course, draw_image
 from foldwise.plot.field import Field, Size, is_ordered
 from foldwise.plot.slices import draw_slices
 from foldwise.plot.style import plain
@@ -50,7 +50,7 @@ def draw_field(
     if axes == ("vertex",):
         figure.supxlabel("No mesh is known. To see the surface, use plot(mesh=...).", size="small")
     named = values[axes[0]].dtype.kind in "UOT" or axes == ("region",)
-    if is_ordered(values, axes[0]) or (values.size > MOST_BARS and not named):
+    if is_ordered(values, axes[0]) or (values.size > field.most_bars and not named):
         return draw_course(field, figure)
     return draw_bars(field, figure)
 

@@ -1,18 +1,26 @@
 """The look that all figures share."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from foldwise.provenance.paths import without_home
 from foldwise.result import Drawing
 
 SCORE, NULL, CHANCE = "#c2410c", "#94a3b8", "#334155"
+PANEL_WIDTH = 3.05  # in inches: three fit a page, and one a phone
 _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": "medium",
     "legend.frameon": False,
+    # `plain` relies on these to keep a user's label from being read as TeX.
+    "text.parse_math": True,
+    "text.usetex": False,
 }
 
 
@@ -23,7 +31,21 @@ def drawn(drawing: Drawing, figure: Figure, **options: Any) -> Figure:
     return figure
 
 
+def side_by_side(
+    caption: str, panels: Sequence[Callable[[Axes], object]], height: float
+) -> Drawing:
+    """One row of panels, which a narrow page shows one below the other."""
+
+    def draw(chosen: Sequence[Callable[[Axes], object]], figure: Figure) -> None:
+        figure.set_size_inches(PANEL_WIDTH * len(chosen), height)
+        row = figure.subplots(1, len(chosen), squeeze=False)[0]
+        for panel, axes in zip(chosen, row, strict=True):
+            panel(axes)
+
+    return Drawing(caption, partial(draw, panels), tuple(partial(draw, [own]) for own in panels))
+
+
 def plain(label: object, length: int = 40) -> str:
     """A user's label, cut to a length and never read as mathematics."""
-    text = str(label)
+    text = "".join(c if c.isprintable() else " " for c in without_home(str(label)))
     return (text if len(text) <= length else text[: length - 1] + "…").replace("$", r"\$")

@@ -13,7 +13,6 @@ from foldwise.io.atomic import atomic_path
 from foldwise.methods import paragraph
 from foldwise.provenance.paths import without_home
 from foldwise.result import Result
-from foldwise.summary import NOTES
 
 _ROWS_SHOWN = 100
 _LINE = 88
@@ -54,7 +53,7 @@ def write_page(template: str, path: str | PathLike[str], **content: Any) -> None
 
 @cache
 def _templates() -> Environment:
-    templates = Environment(
+    return Environment(
         loader=PackageLoader("foldwise.report", "."),
         autoescape=True,
         undefined=StrictUndefined,
@@ -62,8 +61,6 @@ def _templates() -> Environment:
         # Participants and findings may be named by their files.
         finalize=lambda value: without_home(value) if type(value) is str else value,
     )
-    templates.globals["notes"] = NOTES
-    return templates
 
 
 def _call(run: dict[str, Any]) -> str:
