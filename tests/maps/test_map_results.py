@@ -66,7 +66,7 @@ def test_a_map_has_no_null_unless_asked_and_says_how_to_ask(epochs):
 def test_the_summary_gives_the_peak_and_the_significant_span_first(epochs):
     result = fw.decode(epochs, "event", over="time", n_permutations=199)
     peak, time = float(result.score.max()), float(result.score.idxmax())
-    assert str(result).splitlines()[1:3] == [
+    assert str(result).splitlines()[2:4] == [
         f"  Balanced accuracy is best at time {time:g} s: {peak:.3f} (chance 0.500)",
         "  Significant at corrected p ≤ 0.05: 4 of 16 cells; least p = 0.005; time 0.04 to 0.1 s",
     ]

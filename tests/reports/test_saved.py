@@ -19,8 +19,8 @@ def test_a_file_of_format_1_opens_whole_and_gives_its_report(kind, tmp_path):
     with h5py.File(GOLDEN / f"{kind}_format_1.nc") as file:
         stored = json.loads(file.attrs["foldwise"])
         for name, array in old.arrays.items():
-            values = file.get(name, file["features"].get(name))[()]
-            np.testing.assert_array_equal(array, values.astype(array.dtype))
+            own = file.get(name, file["features"].get(name))
+            np.testing.assert_array_equal(array, (own.asstr() if own.dtype == object else own)[()])
     assert (list(old.arrays), old.settings) == (stored["arrays"], stored["settings"])
     json.dumps(old.summary(), allow_nan=False)
     old.report(tmp_path / "report.html")
