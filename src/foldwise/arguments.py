@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from foldwise.errors import InputError
+from foldwise.errors import InputError, near_miss
 
 Choice = TypeVar("Choice")
 
@@ -42,4 +42,7 @@ def choose(name: str, value: Any, choices: Mapping[Any, Choice], also: str = "")
     if isinstance(value, str | bool | np.bool_ | None) and value in choices:
         return choices[value]
     allowed = ", ".join(repr(choice) for choice in choices)
-    raise InputError(f"{name} must be one of {allowed}{also and ', or '}{also}, not {value!r}.")
+    raise InputError(
+        f"{name} must be one of {allowed}{also and ', or '}{also}, not {value!r}."
+        + near_miss(value, choices)
+    )

@@ -16,7 +16,15 @@ from foldwise.labeling import Request, label_result
 from foldwise.map_labeling import label_map
 from foldwise.map_result import MapResult
 from foldwise.models import choose_model, task_of
-from foldwise.options import CLEANING, CONFOUND_MODELS, NEGATED, read_folds, read_metrics, read_seed
+from foldwise.options import (
+    CLEANING,
+    CONFOUND_MODELS,
+    NEGATED,
+    fold_column,
+    read_folds,
+    read_metrics,
+    read_seed,
+)
 from foldwise.over.reading import map_options, read_over
 from foldwise.provenance import recorded
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
@@ -81,7 +89,7 @@ def decode(
         By default LDA for classes, and ridge with a tuned penalty for numbers.
     cv : int, "loo", "leave-one-per-class", "confound-isolating", splitter or list of (train, test)
         By default stratified 5-fold, whole groups if there are any, and contiguous spans if
-        neighbouring rows are alike.
+        neighbouring rows are alike. The name of a column gives each row's fold.
     n_repeats : int
         How often shuffled folds are drawn.
     train, test : "column=value", Booleans or row numbers
@@ -161,7 +169,7 @@ def read_request(given: SimpleNamespace) -> Request:
         table=given.table,
         mask=given.mask,
         exclude=given.exclude,
-        reserve=condition_columns(given.train, given.test),
+        reserve=[*condition_columns(given.train, given.test), *fold_column(given.cv)],
     )
     data, uses = assign_uses(data, given.train, given.test, mask=given.mask, exclude=given.exclude)
     study = code_study(data, task_of(given.model), given.classes, given.categorical, uses)

@@ -99,7 +99,7 @@ class DecodingResult(Decoded):
     """
 
     kind = "decoding"
-    exported = ("weights", "patterns")
+    exported = ("weights", "patterns", "base_patterns", "modified_patterns")
     _MAIN_ARRAY = "patterns"
 
     def __init__(

@@ -5,13 +5,15 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 import foldwise
 from foldwise import _core
 from foldwise.arguments import as_list, choose, whole_number
 from foldwise.dataset import Dataset
-from foldwise.errors import InputError
+from foldwise.errors import InputError, near_miss
+from foldwise.io.columns import find_name
 
 CLEANING = {
     None: _core.CleanRequest.automatic,
@@ -32,6 +34,7 @@ _FOLD_REQUESTS = {
     "loo": _core.FoldRequest.leave_one_out,
     "leave-one-per-class": _core.FoldRequest.leave_one_per_class,
 }
+_FOLD_NAMES = (*_FOLD_REQUESTS, "confound-isolating")
 
 
 def read_metrics(metric: Any) -> dict[str, Any]:
@@ -60,8 +63,32 @@ def read_named_folds(cv: Any, others: str) -> Any:
     return folds
 
 
+def fold_column(cv: Any) -> list[str]:
+    """The column that `cv` names, if it may be one."""
+    return [cv] if isinstance(cv, str) and cv not in _FOLD_NAMES else []
+
+
+def folds_of_column(name: str, data: Dataset) -> list[tuple[Any, Any]]:
+    """The rows of each value are tested in turn."""
+    if find_name(name, data.table.columns) is None:
+        raise InputError(
+            f"cv must be a count, a column, or one of {', '.join(_FOLD_NAMES)}, not {name!r}."
+            + near_miss(name, [*_FOLD_NAMES, *data.table.columns])
+        )
+    if len(data.table) != len(data.index):
+        raise InputError("A second data set is tested whole. Leave out cv=.")
+    folds = pd.factorize(data.column(name), sort=True)[0]
+    if n_missing := np.sum((folds < 0) & data.target.notna().all(axis=1).to_numpy()):
+        raise InputError(f'"{name}" has no fold for {n_missing} of the samples. Give each one.')
+    if folds.max() < 1:
+        raise InputError(f'"{name}" has only one value, and there must be two folds or more.')
+    return [(folds != own, folds == own) for own in range(folds.max() + 1)]
+
+
 def read_folds(cv: Any, n_repeats: int, data: Dataset, study: Any) -> Any:
-    if isinstance(cv, str) and cv == "confound-isolating":
+    if fold_column(cv):
+        cv = folds_of_column(cv, data)
+    elif isinstance(cv, str) and cv == "confound-isolating":
         cv = foldwise.ConfoundIsolating()
     is_own = not isinstance(cv, str) and (hasattr(cv, "split") or np.iterable(cv))
     others = "'confound-isolating', a count, a splitter, or a list of (train, test) indices"

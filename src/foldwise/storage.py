@@ -8,12 +8,14 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import h5netcdf
 import numpy as np
 import xarray as xr
+from xarray.backends import H5NetCDFStore
 
 import foldwise
 from foldwise.errors import InputError
-from foldwise.io.atomic import atomic_path
+from foldwise.io.atomic import atomic_path, hdf5_file
 from foldwise.io.files import existing_file
 from foldwise.memory import require_memory
 from foldwise.result import Finding
@@ -53,9 +55,14 @@ def save(result: Any, path: str | PathLike[str]) -> None:
     arrays = dict(result.arrays)
     features = xr.Dataset({name: arrays.pop(name) for name in _FEATURE_ARRAYS if name in arrays})
     attrs = {"foldwise_format": FORMAT_VERSION, "foldwise": json.dumps(description)}
-    with atomic_path(Path(path).expanduser()) as temporary:
-        xr.Dataset(arrays, attrs=attrs).to_netcdf(temporary, engine="h5netcdf")
-        features.to_netcdf(temporary, mode="a", group="features", engine="h5netcdf")
+    with (
+        atomic_path(Path(path).expanduser()) as temporary,
+        hdf5_file(temporary) as file,
+        h5netcdf.File(file, "w") as root,
+    ):
+        # Dataset.to_netcdf would import Dask's scheduler, wherever that is installed.
+        xr.Dataset(arrays, attrs=attrs).dump_to_store(H5NetCDFStore(root, mode="w"))
+        features.dump_to_store(H5NetCDFStore(root.create_group("features"), mode="w"))
 
 
 def load(path: str | PathLike[str]) -> Any:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from foldwise import _core
 from foldwise.arguments import as_list
 from foldwise.dataset import Dataset
-from foldwise.errors import InputError
+from foldwise.errors import InputError, near_miss
 from foldwise.io.columns import require_name
 
 
@@ -151,7 +151,9 @@ def find_label(column: pd.Series, wanted: Any) -> Any:
         if _same_label(label, wanted):
             return label
     shown = ", ".join(f'"{label}"' for label in labels[:12]) + (", ..." * (len(labels) > 12))
-    raise InputError(f'"{column.name}" has no value "{wanted}". It has {shown}.')
+    raise InputError(
+        f'"{column.name}" has no value "{wanted}". It has {shown}.{near_miss(wanted, labels)}'
+    )
 
 
 def _pick_classes(column: pd.Series, classes: Any) -> pd.Index:

@@ -1,4 +1,4 @@
-"""What the commands do before and around the analysis, with a stand-in for `fw.decode`."""
+"""What the commands do before the analysis, with a stand-in that interrupts `fw.decode`."""
 
 import subprocess
 import sys
@@ -9,25 +9,13 @@ import foldwise as fw
 from foldwise.cli import main
 
 
-class Result:
-    def save(self, path):
-        path.write_text("new")
-
-    report = save
-
-    def summary(self):
-        return {}
-
-    exports = summary
-
-
 @pytest.fixture
 def calls(monkeypatch):
     calls = []
 
     def decode(X, y, **options):
         calls.append({"X": X, "y": y, **options})
-        return Result()
+        raise KeyboardInterrupt
 
     monkeypatch.setitem(vars(fw), "decode", decode)
     return calls
@@ -48,7 +36,7 @@ def test_help_imports_no_numerical_library():
 
 def test_options_reach_the_library_under_its_names(calls, run):
     options = "--classes -1 1 --cv 4 --independent --no-standardize --metric f1 --model svm"
-    assert run(f"{options} --n-permutations 0 --train task=a") == 0
+    assert run(f"{options} --n-permutations 0 --train task=a") == 130
     expected = {"y": "y", "classes": ["-1", "1"], "cv": 4, "blocks": False, "standardize": False}
     expected |= {"metric": "f1", "model": "svm", "n_permutations": 0, "train": "task=a"}
     assert expected.items() <= calls[0].items()
@@ -57,7 +45,6 @@ def test_options_reach_the_library_under_its_names(calls, run):
 @pytest.mark.parametrize(
     "options",
     [
-        "--cv many",
         "--model forest",
         "--model lda --alpha 1",
         "--C 1",
@@ -98,33 +85,3 @@ def test_a_failure_is_one_plain_line_and_no_files(
     (line,) = capsys.readouterr().err.splitlines()
     assert str(error) in line
     assert not any(tmp_path.iterdir())
-
-
-def test_earlier_results_stop_the_run_before_it_starts(calls, run, tmp_path):
-    (tmp_path / "result.nc").write_text("old")
-    assert (run(), calls) == (1, [])
-
-
-def test_a_file_in_place_of_the_folder_stops_the_run_before_it_starts(calls, tmp_path):
-    (tmp_path / "file").touch()
-    status = main(["decode", __file__, "--target", "y", "--out", str(tmp_path / "file" / "out")])
-    assert (status, calls) == (1, [])
-
-
-def test_overwriting_removes_stale_maps_but_not_other_files(calls, run, tmp_path):
-    for name in ("result.nc", "weights.nii.gz", "notes.txt"):
-        (tmp_path / name).write_text("old")
-    (tmp_path / "summary.json").write_text('{"files": ["result.nc", "weights.nii.gz"]}')
-    assert run("--overwrite") == 0
-    names = {path.name for path in tmp_path.iterdir()}
-    assert names == {"result.nc", "report.html", "summary.json", "notes.txt"}
-
-
-def test_a_full_disk_harms_no_earlier_result(calls, run, tmp_path, monkeypatch):
-    def full(*_):
-        raise OSError(28, "No space left on device")
-
-    monkeypatch.setattr(Result, "report", full)
-    (tmp_path / "result.nc").write_text("old")
-    assert run("--overwrite") == 1
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

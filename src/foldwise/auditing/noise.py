@@ -53,7 +53,9 @@ class Simulation(Result):
         )
 
     def headline(self) -> dict[str, Any]:
-        return {name: float(own) for name, own in self.arrays.items() if own.ndim == 0}
+        figures = {name: float(own) for name, own in self.arrays.items() if own.ndim == 0}
+        sizes = {name: self.settings[name] for name in ("metric", "n_samples", "n_features")}
+        return {"score": self.mean, **sizes, **figures}
 
     def words(self) -> summary.Words:
         own = self.settings
@@ -160,7 +162,7 @@ def simulate_null(
     classes = pd.RangeIndex(n_classes) if task == _core.Task.classification else None
     chosen = choose_model(model, task, classes, options.seed)
     with (
-        progress_bar(progress) as update,
+        progress_bar(progress, "Simulating") as update,
         single_threaded_blas if chosen.built_in else nullcontext(),
     ):
         core = _core.simulate_null(chosen.core, options, count_threads(n_jobs), update)

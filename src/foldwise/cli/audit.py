@@ -36,7 +36,7 @@ def audit(
     """
     if not data and "table" not in options:
         raise UsageError("Give the data, or the --table of a planned design.")
-    options = decoding_arguments(data or [], options)
+    options = decoding_arguments(data or [], target, options)
     run_into(
         out,
         fw.AuditResult,

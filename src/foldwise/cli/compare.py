@@ -7,7 +7,7 @@ import foldwise as fw
 from foldwise.cli import options as shared
 from foldwise.cli.option import Option, UsageError
 from foldwise.cli.output import run_into
-from foldwise.cli.paths import named_file, result_file
+from foldwise.cli.paths import named_file, result_file, split_named, stem
 
 OPTIONS = {
     "Data": (
@@ -76,22 +76,22 @@ def compare(
         raise UsageError("Files of predictions need --observed, the data that they predict.")
     if observed is None and is_table_path(predictions[0]):
         raise UsageError("A table needs --observed, the column of the data that were predicted.")
-    source: Any = _named(predictions) if len(predictions) > 1 else result_file(Path(predictions[0]))
-    run_into(
-        out,
-        fw.ComparisonResult,
-        lambda: fw.compare(source, observed, **options),
-        overwrite=overwrite,
-    )
+
+    def analysis() -> fw.ComparisonResult:
+        if len(predictions) == 1:
+            return fw.compare(result_file(Path(predictions[0])), observed, **options)
+        models = _named(predictions)
+        return fw.compare(models, observed, **options)
+
+    run_into(out, fw.ComparisonResult, analysis, overwrite=overwrite)
 
 
 def _named(entries: list[str]) -> dict[str, Path]:
     files: dict[str, Path] = {}
     for entry in entries:
-        name, separator, file = entry.partition("=")
-        if not separator or Path(entry).exists():
-            name, file = Path(entry).name.removesuffix(".gz").rsplit(".", 1)[0], entry
+        name, file = split_named(entry)
+        name = name or stem(file)
         if name in files:
             raise UsageError(f'Two models are named "{name}". Name them, as NAME=FILE.')
-        files[name] = Path(file)
+        files[name] = file
     return files

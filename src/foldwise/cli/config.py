@@ -5,8 +5,8 @@ from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from foldwise.cli.option import Option, UsageError, near_miss
-from foldwise.errors import InputError
+from foldwise.cli.option import Option, UsageError
+from foldwise.errors import InputError, near_miss
 from foldwise.provenance.files import note_file
 
 Words = list[str] | bool  # or whether a switch is on
@@ -57,6 +57,8 @@ def _entry(
         return option, value
     if option.is_switch:
         raise UsageError(f'"{key}" in {path} must be true or false, without quotes.')
+    if isinstance(value, bool):
+        raise UsageError(f'"{key}" in {path} needs a value, as in {option.usage}.')
     if isinstance(value, dict):
         return option, [f"{name}={','.join(_words(own))}" for name, own in value.items()]
     return option, _words(value)

@@ -6,7 +6,7 @@ from typing import Any
 import foldwise as fw
 from foldwise.cli import models, over
 from foldwise.cli import options as shared
-from foldwise.cli.option import Option, UsageError, one_or_all
+from foldwise.cli.option import Option, UsageError, one_or_all, take
 from foldwise.cli.output import run_into
 
 
@@ -21,6 +21,10 @@ DATA = Option(
     "Tables, joined on their identifiers; or images, epochs or arrays, stacked as runs.",
     Path,
     required=True,
+)
+SECOND_DATA = (
+    Option("--test-data FILE...", "Train on DATA, and test on this second data set.", Path),
+    Option("--test-table FILE", "The --table of the second data set.", Path),
 )
 # The sections that audit has too.
 ANALYSIS = {
@@ -53,6 +57,7 @@ ANALYSIS = {
         shared.permutations("The relabellings in the null; by default 1000, but none for a map."),
         Option("--train COL=VALUE", "Train on these samples only."),
         Option("--test COL=VALUE", "Test on these samples only."),
+        *SECOND_DATA,
     ),
 }
 OPTIONS = ANALYSIS | {
@@ -69,7 +74,7 @@ OPTIONS = ANALYSIS | {
 def decode(
     data: list[Path], target: list[str], out: Path, overwrite: bool = False, **options: Any
 ) -> None:
-    r"""Predict a target from brain data, and test the score against its null.
+    r"""Predict a target from brain data, and test the score.
 
     Examples:
       foldwise decode lh.tsv rh.tsv --table participants.tsv --target sex \
@@ -80,7 +85,7 @@ def decode(
       foldwise decode sub-01-epo.fif --target event --over time \
           --n-permutations 1000 --correction cluster --out course
     """
-    options = decoding_arguments(data, options)
+    options = decoding_arguments(data, target, options)
     run_into(
         out,
         fw.MapResult if "over" in options else fw.DecodingResult,
@@ -89,7 +94,9 @@ def decode(
     )
 
 
-def decoding_arguments(data: list[Path], options: dict[str, Any]) -> dict[str, Any]:
+def decoding_arguments(
+    data: list[Path], target: list[str], options: dict[str, Any]
+) -> dict[str, Any]:
     """From the options to the keyword arguments of `fw.decode`."""
     corrected = "correction" in options or "cluster_threshold" in options
     if corrected and "over" not in options:
@@ -104,4 +111,21 @@ def decoding_arguments(data: list[Path], options: dict[str, Any]) -> dict[str, A
             raise UsageError(f'--{name} must look like COL=VALUE, not "{options[name]}".')
     if "metric" in options:
         options = options | {"metric": one_or_all(options["metric"])}
+    options = _with_second_data(target, options)
     return models.with_model(over.with_correction(over.with_cells(data, options)))
+
+
+def _with_second_data(target: list[str], options: dict[str, Any]) -> dict[str, Any]:
+    options = dict(options)
+    if not (second := take(options, SECOND_DATA)):
+        return options
+    if "test_data" not in second:
+        raise UsageError("--test-table needs --test-data.")
+    if "test" in options:
+        raise UsageError("Use either --test or --test-data, not both.")
+    if "table" in options and "test_table" not in second:
+        raise UsageError("--test-data needs a --test-table, which may be the same file as --table.")
+    columns = {name: options.get(name) or None for name in ("confounds", "groups", "blocks")}
+    files = one_or_all(second["test_data"])
+    test = fw.Data(files, one_or_all(target), table=second.get("test_table"), **columns)
+    return options | {"test": test}

@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import foldwise as fw
+from foldwise.cli.folder import check_folder
 from foldwise.cli.option import Option
-from foldwise.cli.output import check_folder, write_results
+from foldwise.cli.output import write_results
 from foldwise.cli.paths import destination
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from foldwise.cli import options as shared
 from foldwise.cli.option import Option, UsageError, flag, take
 from foldwise.cli.output import run_into
 from foldwise.cli.over import CORRECTION, with_correction
-from foldwise.cli.paths import result_file
+from foldwise.cli.paths import is_result, result_file
 from foldwise.errors import InputError
 
 _OF_SCORES = (
@@ -71,8 +71,8 @@ def group(results: list[Path], out: Path, overwrite: bool = False, **options: An
     options = with_correction(options)
     of_scores = take(options, _OF_SCORES)
     method, against = options.get("method"), options.get("against")
-    _check_files([*results, *(against or [])], out)
-    if any(map(_is_result, results)):
+    _check_distinct([*results, *(against or [])])
+    if any(map(is_result, results)):
         if of_scores:
             raise UsageError(
                 f"{flag(next(iter(of_scores)))} is for images or tables of scores, not for results."
@@ -95,22 +95,13 @@ def group(results: list[Path], out: Path, overwrite: bool = False, **options: An
     )
 
 
-def _is_result(path: Path) -> bool:
-    return path.is_dir() or path.suffix == ".nc"
-
-
-def _check_files(paths: list[Path], out: Path) -> None:
+def _check_distinct(paths: list[Path]) -> None:
     seen = set()
     for path in paths:
         file = result_file(path).resolve()
         if file in seen:
             raise InputError(f"{path} is given twice. Give each participant once.")
         seen.add(file)
-        written = file.name == "result.nc" or file.name.split(".")[0] in fw.GroupResult.exported
-        if written and file.parent == out.resolve():
-            raise InputError(
-                f"{path} is an input, and would be replaced. Leave it out, or choose another --out."
-            )
 
 
 def _named(paths: list[Path]) -> dict[str, Path]:

@@ -81,7 +81,7 @@ def _modified(
     base: Any,
     covariance: list[str] | None = None,
     time_window: list[str] | None = None,
-    grand_average: list[Path] | None = None,
+    grand_average: list[Path] | bool = False,
     **options: Any,
 ) -> Any:
     if covariance:
@@ -92,7 +92,8 @@ def _modified(
     if time_window:
         steps.append(fw.TimeWindow(*_values("--time-window", time_window, 2)))
     if grand_average:
-        steps.insert(0, fw.GrandAverage([_result(path) for path in grand_average]))
+        others = None if grand_average is True else [_result(path) for path in grand_average]
+        steps.insert(0, fw.GrandAverage(others))
     return fw.PostHoc(base, pattern=steps or None, **options)
 
 

@@ -1,10 +1,11 @@
 """What an option is, and how its words become a value."""
 
-import difflib
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
+
+from foldwise.errors import near_miss
 
 
 class UsageError(Exception):
@@ -94,20 +95,13 @@ def _whole(word: str) -> int:
 
 
 def chosen(name: str, word: str, choices: tuple[str, ...]) -> str:
+    if word in choices:
+        return word
     if (plain := word.lower().replace("_", "-")) in choices:
         return plain
     raise UsageError(
         f'{name} must be one of {", ".join(choices)}, not "{word}".{near_miss(plain, choices)}'
     )
-
-
-def near_miss(word: str, known: Iterable[str]) -> str:
-    """A question to end a message with, if a known word is like this one."""
-    spellings = {own.lstrip("-").lower(): own for own in known}
-    plain = word.lstrip("-").lower().replace("_", "-")
-    close = difflib.get_close_matches(plain, spellings, 1, 0.75)
-    close += [own for own in spellings if len(plain) > 2 and plain in own]
-    return f" Did you mean {spellings[close[0]]}?" if close else ""
 
 
 def flag(argument: str) -> str:

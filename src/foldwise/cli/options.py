@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from foldwise.cli.option import Option, chosen
+from foldwise.cli.option import Option
 from foldwise.cli.paths import destination
 
 _NAMED_FOLDS = ("loo", "leave-one-per-class", "confound-isolating")
@@ -12,9 +12,9 @@ def count_or_name(word: str) -> int | str:
     return int(word) if word.lstrip("-").isdecimal() else word
 
 
-def _folds(word: str) -> int | str:
-    folds = count_or_name(word)
-    return folds if isinstance(folds, int) else chosen("--cv, unless a count,", word, _NAMED_FOLDS)
+def folds(word: str) -> int | str:
+    plain = word.lower().replace("_", "-")
+    return plain if plain in _NAMED_FOLDS else count_or_name(word)
 
 
 TABLE = Option(
@@ -28,9 +28,13 @@ CLASSES = Option("--classes NAME...", "Keep only these classes.")
 CONFOUNDS = Option("--confounds COL...", "Columns to regress out inside each fold.")
 CATEGORICAL = Option("--categorical COL...", "Confounds whose numbers are codes for categories.")
 NO_STANDARDIZE = Option("--no-standardize", "Do not scale the features inside each fold.")
-CV = Option("--cv FOLDS", f"A number of folds, or one of: {', '.join(_NAMED_FOLDS)}.", _folds)
+CV = Option(
+    "--cv FOLDS",
+    f"A number of folds, a column with each row's fold, or one of: {', '.join(_NAMED_FOLDS)}.",
+    folds,
+)
 
-# How decode, audit and encode read brain data.
+# How decode, audit, encode and rdm read brain data.
 READING = (
     TABLE,
     MASK,

@@ -2,18 +2,40 @@
 
 import argparse
 import inspect
-import shutil
-from collections.abc import Callable, Collection
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
 from foldwise.cli.config import Words, read_config
-from foldwise.cli.option import Option, UsageError, near_miss
-from foldwise.cli.paths import destination, existing, existing_named, located, named_file
+from foldwise.cli.help import Formatter
+from foldwise.cli.option import Option, UsageError
+from foldwise.cli.paths import (
+    destination,
+    existing,
+    existing_named,
+    has_wildcard,
+    located,
+    misordered_pair,
+    named_file,
+    split_named,
+)
+from foldwise.errors import near_miss
 
+COMMANDS = (
+    "decode",
+    "study",
+    "audit",
+    "simulate",
+    "group",
+    "encode",
+    "compare",
+    "explain",
+    "report",
+    "demo",
+)
 _CONFIG = Option("--config FILE", "A TOML file of options. Those on the command line win.")
 _HELP = Option("--help", "Show this page.")
 
@@ -39,16 +61,21 @@ class Command:
     def description(self) -> str:
         return inspect.getdoc(self.run) or ""
 
+    def inputs(self, arguments: dict[str, Any]) -> list[Path]:
+        """The files and folders that the arguments name for reading."""
+        found: list[Path | str] = []
+        for own in self.options:
+            if own.read in (Path, named_file) and own.argument in arguments:
+                found += arguments[own.argument] if own.takes_several else [arguments[own.argument]]
+        return [own if isinstance(own, Path) else split_named(own)[1] for own in found]
+
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, usage: str, description: str) -> None:
-        width = min(shutil.get_terminal_size().columns, 100) - 1
         super().__init__(
             usage=usage,
             description=description,
-            formatter_class=partial(
-                argparse.RawDescriptionHelpFormatter, max_help_position=26, width=width
-            ),
+            formatter_class=Formatter,
             argument_default=argparse.SUPPRESS,
             add_help=False,
             allow_abbrev=False,
@@ -60,7 +87,10 @@ class Parser(argparse.ArgumentParser):
 
 def parser_of(command: Command) -> Parser:
     needed = [own.usage for own in command.options if own.required]
-    parser = Parser(" ".join(["foldwise", command.name, *needed, "[OPTIONS]"]), command.description)
+    usage = f"foldwise {command.name}"
+    for part in (*needed, "[OPTIONS]"):
+        usage += f"\n{'':11}{part}" if len(usage.splitlines()[-1] + part) > 71 else f" {part}"
+    parser = Parser(usage, command.description)
     flags = {option.flag for option in command.options}
     for title, options in (*command.sections.items(), ("General", (_CONFIG, _HELP))):
         section = parser.add_argument_group(title)
@@ -87,7 +117,7 @@ def _shape(option: Option) -> dict[str, Any]:
         return {"nargs": "*", "metavar": option.usage}
     if option.is_switch:
         return {"dest": option.key, "action": "store_true"}
-    shape = {"dest": option.key, "metavar": option.usage.split(" ", 1)[1].strip("[].")}
+    shape = {"dest": option.key, "metavar": option.usage.split(" ", 1)[1]}
     if option.may_stand_alone:
         return shape | {"nargs": "?", "const": True}
     return shape | (
@@ -95,7 +125,7 @@ def _shape(option: Option) -> dict[str, Any]:
     )
 
 
-def read_words(command: Command, words: list[str]) -> tuple[dict[Option, Words], Path | None]:
+def read_words(command: Command, words: list[str]) -> tuple[dict[Option, Words], str | None]:
     """Each option's words on a command line, and the TOML file that it names."""
     parsed, rest = parser_of(command).parse_known_args(words)
     if rest:
@@ -103,14 +133,14 @@ def read_words(command: Command, words: list[str]) -> tuple[dict[Option, Words],
     found = {key: [own] if isinstance(own, str) else own for key, own in vars(parsed).items()}
     config = _value(_CONFIG, found["config"], Path()) if "config" in found else None
     given = {own: found[own.key] for own in command.options if found.get(own.key, []) != []}
-    return given, config and existing(config, Path())[0]
+    return given, config
 
 
 def _stray(command: Command, word: str, words: list[str]) -> str:
     flags = [own.flag for own in (*command.options, _CONFIG, _HELP) if not own.is_positional]
     if word.startswith(("-", "–", "—")):
         name = word.partition("=")[0]
-        return f"{command.name} has no option {name}.{near_miss(name.lstrip('–—'), flags)}"
+        return f"{command.name} has no option {name}.{near_miss(name, flags)}"
     last = len(words) - 1 - words[::-1].index(word)
     before = [own for text in words[:last] for own in command.options if own.flag == text]
     cause = (
@@ -121,22 +151,39 @@ def _stray(command: Command, word: str, words: list[str]) -> str:
     return f'"{word}" belongs to no option{cause}. Put quotes around a name with spaces.'
 
 
-def read_arguments(command: Command, words: list[str], commands: Collection[str]) -> dict[str, Any]:
-    typed, config = read_words(command, words)
+def read_arguments(command: Command, words: list[str]) -> dict[str, Any]:
+    typed, named = read_words(command, words)
     given = {option: (own, Path()) for option, own in typed.items()}
-    if config:
+    if named:
+        config = existing(named, Path())[0]
         overridden = {option.argument for option in typed}
-        for option, own in read_config(config, command.name, command.options, commands).items():
+        for option, own in read_config(config, command.name, command.options, COMMANDS).items():
             if option.argument not in overridden:
                 given[option] = (own, config.parent)
     given = {option: entry for option, entry in given.items() if entry[0] is not False}
-    _check_presence(command, list(given))
+    check_presence(command, list(given))
     # Wrong usage is told before a missing file is.
     in_turn = sorted(given, key=lambda option: option.read is Path)
-    return {option.argument: _value(option, *given[option]) for option in in_turn}
+    arguments = {option.argument: _value(option, *given[option]) for option in in_turn}
+    _check_order({option: own for option, (own, _) in given.items()})
+    return arguments
 
 
-def _check_presence(command: Command, given: list[Option]) -> None:
+def _check_order(given: dict[Option, Words]) -> None:
+    """A shell puts run-10 before run-2, which would pair runs with the wrong rows or files."""
+    lists = {own: words for own, words in given.items() if isinstance(words, list)}
+    expands = any(has_wildcard(word) for words in lists.values() for word in words)
+    for option, words in lists.items():
+        if option.read is Path and (pair := misordered_pair(words)):
+            problem = f"{pair[0]} comes before {pair[1]}, as a shell sorts them."
+            remedy = "Put each pattern in quotes to have its files in the order of their numbers."
+            if expands:
+                raise UsageError(f"{problem} The other pattern has another order. {remedy}")
+            if any(own.key == "table" for own in given):
+                warnings.warn(f"{problem} The table must have that order. {remedy}", stacklevel=1)
+
+
+def check_presence(command: Command, given: list[Option]) -> None:
     setters: dict[str, Option] = {}
     for option in given:
         if (other := setters.setdefault(option.argument, option)) is not option:

@@ -3,10 +3,11 @@
 import glob
 import os
 import re
+from itertools import pairwise
 from pathlib import Path
 
-from foldwise.cli.option import near_miss
-from foldwise.errors import InputError
+from foldwise.cli.folder import RESULT
+from foldwise.errors import InputError, near_miss
 
 
 def destination(word: str) -> Path:
@@ -23,7 +24,7 @@ def existing(word: str, base: Path) -> list[Path]:
     if found := _matches(word, base):
         return found
     path = base / destination(word)
-    if re.search(r"[*?[]", word):
+    if has_wildcard(word):
         raise InputError(f"No file matches {path}.")
     others = [str(own.name) for own in path.parent.glob("*")]
     raise InputError(f"There is no file {path}.{near_miss(path.name, others)}")
@@ -47,6 +48,30 @@ def existing_named(word: str, base: Path) -> list[str]:
     return [f"{name}={path}" for path in existing(file, base)]
 
 
+def split_named(word: str) -> tuple[str | None, Path]:
+    """Of NAME=FILE or FILE. A file's own name may hold an equals sign."""
+    name, equals, file = word.partition("=")
+    return (name, Path(file)) if equals and not os.path.lexists(word) else (None, Path(word))
+
+
+def stem(path: Path) -> str:
+    return path.name.removesuffix(".gz").rsplit(".", 1)[0]
+
+
+def has_wildcard(word: str) -> bool:
+    return re.search(r"[*?[]", word) is not None and not os.path.lexists(word)
+
+
+def misordered_pair(words: list[str]) -> tuple[str, str] | None:
+    """The first two neighbours that only a sorting of text would put so."""
+    for first, second in pairwise(words):
+        alike = re.sub(r"\d+", "", first) == re.sub(r"\d+", "", second)
+        paths = [Path(first), Path(second)]
+        if alike and len(first) > len(second) and in_numeric_order(paths) != paths:
+            return first, second
+    return None
+
+
 def in_numeric_order(paths: list[Path]) -> list[Path]:
     """With run-2 before run-10."""
 
@@ -58,17 +83,22 @@ def in_numeric_order(paths: list[Path]) -> list[Path]:
     return sorted(paths, key=key)
 
 
+def is_result(path: Path) -> bool:
+    return path.is_dir() or path.suffix == ".nc"
+
+
 def result_file(path: Path) -> Path:
     """A saved result, which may be named by its output folder."""
-    file = path / "result.nc" if path.is_dir() else path
+    file = path / RESULT if path.is_dir() else path
     if not file.exists():
-        raise InputError(f"There is no file {file}.")
+        raise InputError(f"There is no file {file}. Give the output folder of an analysis.")
     return file
 
 
 def _files(word: str, base: Path) -> list[str]:
-    """A folder may well share its name with a column."""
-    return [str(path) for path in _matches(word, base) if not path.is_dir()]
+    """A folder that holds no result may well share its name with a column."""
+    found = _matches(word, base)
+    return [str(path) for path in found if not path.is_dir() or (path / RESULT).exists()]
 
 
 def _matches(word: str, base: Path) -> list[Path]:

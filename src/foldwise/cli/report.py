@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import foldwise as fw
+from foldwise.cli.folder import check_folder
 from foldwise.cli.option import Option
 from foldwise.cli.options import OVERWRITE
-from foldwise.cli.output import check_folder
 from foldwise.cli.paths import destination, result_file
+from foldwise.cli.spelling import respelled
 from foldwise.errors import InputError
 
 OPTIONS = {
@@ -30,5 +31,5 @@ def report(result: Path, out: Path, overwrite: bool = False) -> None:
     check_folder(out.parent, (out.name,), overwrite=overwrite)
     loaded = fw.load(result)
     out.parent.mkdir(parents=True, exist_ok=True)
-    loaded.report(out)
+    respelled(loaded).report(out)
     print(f"Wrote {out}")

@@ -137,7 +137,7 @@ def compare(
 
     matrices = [*(inputs.models[name] for name in names), inputs.observed]
     rows = (inputs.folds, inputs.trials, inputs.n_conditions)
-    with single_threaded_blas, progress_bar(progress) as update:
+    with single_threaded_blas, progress_bar(progress, "Comparing") as update:
         threads = count_threads(n_jobs)
         core = _core.compare(
             matrices, names, *rows, options, threads, inputs.layout.describe, update

@@ -18,7 +18,7 @@ from foldwise.dataset import Dataset, load_dataset
 from foldwise.decoding import decode
 from foldwise.errors import InputError
 from foldwise.info.variables import MEASURES
-from foldwise.options import read_seed
+from foldwise.options import fold_column, folds_of_column, read_seed
 from foldwise.provenance import recorded
 from foldwise.result import Drawing, Finding, Result
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
@@ -188,7 +188,10 @@ def explain_decoding(
         choose("measure", measure, MEASURES), bins, amount("alpha", alpha), seed
     )
     design = {"groups": groups, "blocks": blocks, "confounds": confounds}
-    data = load_dataset(_as_features(measured), labels, table=table, mask=mask, **design)
+    data = load_dataset(
+        _as_features(measured), labels, table=table, mask=mask, reserve=fold_column(cv), **design
+    )
+    cv = folds_of_column(cv, data) if fold_column(cv) else cv
     study = code_study(data, _core.Task.classification, classes, None, None)
     low_level = _predicted_values(_as_features(predicted), data, mask)
 
@@ -227,7 +230,7 @@ def explain_decoding(
     matrices = reduced(data.values, first), reduced(low_level, second)
     codes = study.core.targets[rows, 0].astype(np.int64)
     runs = np.empty(0, np.int64) if data.groups is None else pd.factorize(data.groups)[0][rows]
-    with single_threaded_blas, progress_bar(progress) as update:
+    with single_threaded_blas, progress_bar(progress, "Explaining") as update:
         threads = count_threads(n_jobs)
         core = _core.explain_decoding(codes, runs, *matrices, p_value, options, threads, update)
 

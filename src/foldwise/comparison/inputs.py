@@ -134,7 +134,9 @@ def _column(given: Any, side: pd.DataFrame | None) -> Any:
 
 def _opened(source: Any) -> Any:
     if is_table_path(source):
-        return read_table(source)
+        table = read_table(source)
+        is_labeled_rdm = list(map(str, table.iloc[:, 0])) == list(table.columns[1:])
+        return table.iloc[:, 1:].set_axis(table.columns[1:]) if is_labeled_rdm else table
     return open_file(source) if is_path(source) else source
 
 

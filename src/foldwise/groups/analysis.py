@@ -147,7 +147,7 @@ def group(
     cohort = Cohort(members + _read_against(against, members))
     scores = cohort.scores(slice(len(members)))
     mean = _core.group_mean(scores)
-    with single_threaded_blas, progress_bar(progress) as update:
+    with single_threaded_blas, progress_bar(progress, "Testing the group") as update:
         if method == "sign-flip":
             answer = _flip_signs(cohort, scores, links, options, n_threads, update)
         elif method == "prevalence":

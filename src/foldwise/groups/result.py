@@ -133,6 +133,8 @@ class GroupResult(Mapped):
             "method": self.method,
             "metric": self.settings["metric"],
             "n_participants": self.n_participants,
+            "n_samples": self.n_participants,
+            "n_features": self.settings["n_cells"],
             **wording.figures(self),
             **wording.meaning(self),
         }

@@ -1,0 +1,89 @@
+"""`foldwise study`."""
+
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import foldwise as fw
+from foldwise.cli import decode, models
+from foldwise.cli import options as shared
+from foldwise.cli.option import Option, one_or_all
+from foldwise.cli.output import reserved, write_reserved
+from foldwise.cli.participants import by_participant, for_each
+from foldwise.cli.paths import named_file
+from foldwise.cli.spelling import respelled
+
+_OF_EACH = (
+    Option("--table FILE...", "A table for all participants, or one for each.", Path),
+    Option("--mask FILE...", "A mask for all participants, or one for each.", Path),
+)
+# What stands for some of decode's options.
+_INSTEAD: dict[Option, tuple[Option, ...]] = {
+    decode.DATA: (
+        Option(
+            "DATA...",
+            "Files with the same sub-LABEL in their paths, or the same NAME in NAME=FILE, are the "
+            "runs of one participant. Otherwise each file is a participant.",
+            named_file,
+            required=True,
+        ),
+    ),
+    shared.TABLE: _OF_EACH[:1],
+    shared.MASK: _OF_EACH[1:],
+    models.GRAND_AVERAGE: (
+        Option("--grand-average", "Draw each participant's pattern toward those of the others."),
+    ),
+    **dict.fromkeys(decode.SECOND_DATA, ()),
+}
+OPTIONS = {
+    title: tuple(new for option in section for new in _INSTEAD.get(option, (option,)))
+    for title, section in decode.OPTIONS.items()
+}
+
+
+def study(
+    data: list[str], target: list[str], out: Path, overwrite: bool = False, **options: Any
+) -> None:
+    r"""Decode each of many participants, and test their mean.
+
+    Each gets a folder inside --out, which itself gets the sign-flip test of
+    the group. For other tests, give those folders to the group command.
+
+    Examples:
+      foldwise study sub-*-epo.fif --target event --over time --out out
+      foldwise study sub-*/run*.nii.gz --table sub-*/volumes.tsv \
+          --mask mask.nii.gz --target label --groups run --clean --out out
+      foldwise study sub-*-epo.fif --target FAS --grand-average --out out
+    """
+    files = by_participant(data)
+    for name in (own.argument for own in _OF_EACH if own.argument in options):
+        options[name] = for_each(name, options[name], list(files))
+    options = decode.decoding_arguments(next(iter(files.values())), target, options)
+    kind = fw.MapResult if "over" in options else fw.DecodingResult
+    with ExitStack() as stack:
+        stack.enter_context(reserved(out, fw.GroupResult, overwrite=overwrite))
+        for name in files:
+            stack.enter_context(reserved(out / name, kind, overwrite=overwrite))
+        runs = {name: one_or_all(own) for name, own in files.items()}
+        results = fw.decode_study(runs, one_or_all(target), **options)
+        for name, result in results.items():
+            write_reserved(result, out / name, overwrite=overwrite)
+        group = _group(results, options, out)
+        names = write_reserved(group, out, overwrite=overwrite)
+    for name, result in results.items():
+        print(f"{name}: {respelled(result).words().answers[0]}")
+        if codes := [finding.code for finding in result.findings]:
+            print(f"  Findings, which its report explains: {', '.join(dict.fromkeys(codes))}")
+    print(f"\n{respelled(group)}")
+    print(f"\nWrote {', '.join(names)} and a folder for each participant to {out}")
+
+
+def _group(results: dict[str, Any], options: dict[str, Any], out: Path) -> "fw.GroupResult":
+    metrics = next(iter(results.values())).settings["metrics"]
+    shared_options = {name: options[name] for name in ("random_state", "n_jobs") if name in options}
+    try:
+        return fw.group(results, metric=metrics[0], **shared_options)
+    except fw.InputError as error:
+        raise fw.InputError(
+            f"Each participant's results are in {out}, but they cannot be tested together. {error}"
+        ) from error
