@@ -44,7 +44,7 @@ def with_value(row, column, value):
         ({"cv": "loo", "metric": "roc_auc"}, "leave-one-per-class"),
         ({"cv": 1}, "at least 2"),
         ({"cv": 41}, "between 2 and the number of samples"),
-        ({"cv": "lou"}, "cv must be one of 'loo'"),
+        ({"cv": "lou"}, 'cv must be .* Did you mean "loo"'),
         ({"cv": [([0, 1, 2, 3, 4], [4, 5])]}, "also trains on"),
         ({"cv": [(range(30), [40])]}, "names row 40"),
         ({"cv": []}, "No fold"),

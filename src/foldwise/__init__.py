@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from foldwise.encoding.analysis import encode
     from foldwise.encoding.estimator import Encoder
     from foldwise.encoding.geometry import rdm
+    from foldwise.encoding.geometry_result import RdmResult
     from foldwise.encoding.result import EncodingResult
     from foldwise.errors import InputError
     from foldwise.estimators import LDA, SVM, Logistic, NaiveBayes, Ridge
@@ -77,6 +78,7 @@ __all__ = [
     "Neighborhoods",
     "PostHoc",
     "PredictionChecks",
+    "RdmResult",
     "Ridge",
     "Searchlight",
     "Separable",
@@ -120,6 +122,7 @@ _MODULES = {
     "encoding.analysis": ["encode"],
     "encoding.estimator": ["Encoder"],
     "encoding.geometry": ["rdm"],
+    "encoding.geometry_result": ["RdmResult"],
     "encoding.result": ["EncodingResult"],
     "errors": ["InputError"],
     "estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],

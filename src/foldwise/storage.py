@@ -32,6 +32,8 @@ _CLASSES = {
     "encoding": "EncodingResult",
     "comparison": "ComparisonResult",
     "explanation": "ExplanationResult",
+    "checks": "PredictionChecks",
+    "rdm": "RdmResult",
 }
 # These have the input's own axes, whose names could be any, and so get a group of their own.
 _FEATURE_ARRAYS = (

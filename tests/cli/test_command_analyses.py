@@ -83,6 +83,31 @@ def test_simulate_gives_the_power(trials, run_line):
     assert set(found) >= KEYS
 
 
+def test_check_reads_predictions_from_a_column(trials, run_line):
+    X, table = trials
+    found = run_line("check both.csv --target label --predictions x0 --confounds age")
+    expected = fw.check_predictions(table.label, X[:, 0], table.age)
+    assert found["score"] == pytest.approx(float(expected.output_control[0]))
+    np.testing.assert_allclose(fw.load("out/result.nc").confounder_tests, expected.confounder_tests)
+    assert (found["n_samples"], found["n_features"]) == (40, 1)
+
+
+def test_the_folder_and_the_csv_file_of_rdm_go_into_compare(trials, run_line):
+    conditions = pd.Series(np.tile(list("abcdefghij"), 4), name="image")
+    trials[1].join(conditions).to_csv("y.csv", index=False)
+    sets = {"x": trials[0], "a": trials[0] + noise(40, 8), "b": noise(40, 8, seed=2)}
+    rdms = {name: fw.rdm(X, conditions, groups=trials[1].run) for name, X in sets.items()}
+    for name, X in sets.items():
+        np.save(f"{name}.npy", X)
+        summary = run_line(f"rdm {name}.npy --table y.csv --target image --groups run", name)
+    assert set(summary) >= KEYS
+    np.testing.assert_allclose(pd.read_csv("b/matrix.csv", index_col=0), rdms["b"])
+    found = run_line("compare a b=b/matrix.csv --observed x --n-permutations 0")
+    observed = rdms.pop("x")
+    expected = fw.compare(rdms, observed, n_permutations=0)
+    assert found["score"] == pytest.approx(expected.summary()["score"])
+
+
 def test_explain_takes_a_models_predictions_from_encode(trials, run_line):
     X, table = trials
     run_line("encode x.npy --table both.csv --features a=x0,x1 b=age --groups run", "encoded")

@@ -10,12 +10,13 @@ import pandas as pd
 import xarray as xr
 
 import foldwise as fw
+from foldwise.encoding.geometry_result import rdm
 from foldwise.storage import FORMAT_VERSION
 
 GOLDEN = Path(__file__).parents[1] / "golden"
 KINDS = (
     *("decoding", "posthoc", "map", "group", "encoding"),
-    *("comparison", "explanation", "audit", "simulation"),
+    *("comparison", "explanation", "audit", "simulation", "checks", "rdm"),
 )
 
 
@@ -77,6 +78,11 @@ def result_of(kind, name=str):
             return fw.audit(X, name("sex"), table=table, n_permutations=99)
         case "simulation":
             return fw.simulate_null(30, 4, n_datasets=40, effect=1.5)
+        case "checks":
+            y, size = name("sex"), name("size")
+            return fw.check_predictions(y, X[:, 0], size, table=table, n_permutations=99)
+        case "rdm":
+            return rdm(*trials(name), groups=np.arange(40) // 10, over="time")
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ import foldwise as fw
 from foldwise.cli import options as shared
 from foldwise.cli.option import Option, UsageError
 from foldwise.cli.output import run_into
-from foldwise.cli.paths import named_file, result_file, split_named, stem
+from foldwise.cli.paths import is_result, named_file, result_file, split_named, stem
 
 OPTIONS = {
     "Data": (
@@ -18,7 +18,7 @@ OPTIONS = {
             named_file,
             required=True,
         ),
-        Option("--observed FILE|COL", "The data that were predicted."),
+        Option("--observed FILE|COL", "The data that were predicted, or the output folder of rdm."),
         shared.TABLE,
         shared.MASK,
         Option("--groups COL", "A column of trials or runs, inside which rows follow in time."),
@@ -80,10 +80,20 @@ def compare(
     def analysis() -> fw.ComparisonResult:
         if len(predictions) == 1:
             return fw.compare(result_file(Path(predictions[0])), observed, **options)
-        models = _named(predictions)
-        return fw.compare(models, observed, **options)
+        models = {name: _opened(path) for name, path in _named(predictions).items()}
+        return fw.compare(models, observed and _opened(Path(observed)), **options)
 
     run_into(out, fw.ComparisonResult, analysis, overwrite=overwrite)
+
+
+def _opened(path: Path) -> Any:
+    """The matrices of a result of rdm. Other files are for the library to read."""
+    if not is_result(path):
+        return path
+    result = fw.load(result_file(path))
+    if not isinstance(result, fw.RdmResult):
+        raise fw.InputError(f"{path} is no result of rdm. Give a result of encode on its own.")
+    return result.rdm
 
 
 def _named(entries: list[str]) -> dict[str, Path]:

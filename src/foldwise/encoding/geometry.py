@@ -78,10 +78,13 @@ def rdm(
         threads = count_threads(n_jobs)
         _core.rdm(data.values, study.core, options, values, threads, data.layout.describe, update)
     places = cells.label(np.zeros(cells.n_features, np.float32))
+    rows = study.core.complete_rows()
+    sizes = {"n_samples": len(rows), "n_features": data.layout.n_features}
+    sizes["n_groups"] = 0 if data.groups is None else data.groups.iloc[rows].nunique()
     return xr.DataArray(
         values,
         {**places.coords, "condition": conditions, "condition_b": conditions},
         [*places.dims, "condition", "condition_b"],
         name=metric,
-        attrs=places.attrs,
+        attrs=places.attrs | sizes,
     )
