@@ -8,12 +8,23 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
-from foldwise.io.columns import checked, find_name, first_conflict, merge, require_name
+from foldwise.io.columns import (
+    checked,
+    find_name,
+    first_conflict,
+    merge,
+    require_name,
+    require_names,
+)
+from foldwise.io.events import Labeling, Note
 from foldwise.io.identifiers import find_identifiers, index_identifiers
 from foldwise.io.matching import Match, Rows, match_rows
+from foldwise.io.nuisance import settle_nuisance
+from foldwise.io.runs import Runs, runs_of
 from foldwise.io.samples import Samples
+from foldwise.io.side_tables import read_side_tables
 from foldwise.io.sources import read_data
-from foldwise.io.tabular import Table, open_table, split_features
+from foldwise.io.tabular import Table, split_features
 from foldwise.io.variables import aligned_values, column_names, only_column, rows_of
 from foldwise.layout import Layout
 
@@ -31,6 +42,7 @@ class Dataset:
     blocks: pd.Series | None
     table: pd.DataFrame  # every side column
     n_unmatched: int  # rows of the table or of data files that had no partner and are not here
+    notes: tuple[Note, ...] = ()  # what was decided in reading, for the result's findings
 
     def column(self, name: str) -> pd.Series:
         """Look up a side column, overlooking letter case and suggesting near misses."""
@@ -49,22 +61,34 @@ def load_dataset(
     exclude: str | Iterable[str] | None = (),
     reserve: Iterable[str] = (),
     needs_target: bool = True,
+    classes: Any = None,
+    delay: float | None = None,
+    tr: float | None = None,
 ) -> Dataset:
     """Read X and pair its rows with the other arguments, which are values or column names.
 
     `exclude` names columns of a tabular X that are not features. `reserve` does the same, but
-    its names need not be there. A float array is neither copied nor scanned.
+    its names need not be there. A float array is neither copied nor scanned. The last three
+    arguments say how events label volumes.
     """
-    given = {"y": y, "confounds": confounds, "groups": groups}
-    given["blocks"] = None if blocks is False else blocks
     excluded = [exclude] if isinstance(exclude, str) else _names(exclude)
-    side = None if table is None else open_table(table, "the table")
     data = read_data(X, mask, excluded)
+    runs = runs_of(X, data)
     own_rows = data.rows if isinstance(data, Table) else _rows_of_samples(data)
-    rows = _anchored(own_rows, side, given)
-    match = Match() if side is None else match_rows(rows, side.rows, side.frame)
+    sides = read_side_tables(table, confounds, runs, Labeling(y, classes, delay, tr))
+    labelled = list(_labelled_inputs(sides.tables, {"y": y, "confounds": confounds}))
+    own_rows = runs.identify(own_rows, labelled)
+    given = {"y": y, "confounds": sides.confounds}
+    given["groups"] = sides.groups if groups is None else groups
+    given["blocks"] = sides.blocks if blocks is None else None if blocks is False else blocks
+    rows = _anchored(own_rows, sides.tables, given)
+    matches = {side: match_rows(rows, side.rows, side.frame) for side in sides.tables}
+    for side, match in matches.items():
+        if match.columns == (None, None) and side.rows.index is None and side not in sides.by_run:
+            runs.refuse_accidental_order(side.rows.name)
 
-    available = [*([] if side is None else side.frame.columns), *_column_names(data)]
+    available = [name for side in matches for name in side.frame.columns.tolist()]
+    available += [*_column_names(data), *runs.columns]
     names: dict[str, list[str]] = {}
     frames: dict[str, pd.DataFrame] = {}
     for role, value in given.items():
@@ -72,20 +96,21 @@ def load_dataset(
         if wanted is None:
             frames[role] = aligned_values(value, role, rows)
         elif wanted:
-            names[role] = [require_name(name, available) for name in wanted]
+            sides.refuse_gaps(wanted)
+            names[role] = require_names(wanted, available)
 
-    n_unmatched = match.n_unused
+    n_unmatched = sides.n_unmatched + sum(match.n_unused for match in matches.values())
     if isinstance(data, Table):
         n_unmatched += data.n_unmatched
         used = [name for wanted in names.values() for name in wanted] + list(reserve)
-        samples = split_features(data, _not_features(data, used, excluded, frames, match))
+        samples = split_features(data, _not_features(data, used, excluded, frames, matches.values()))
     elif excluded:
         raise InputError("exclude names columns to leave out, but these data are not a table.")
     else:
         samples = data
 
     index = _row_labels(own_rows)
-    columns = _side_columns(samples, side, match, index)
+    columns = _side_columns(samples, matches, runs, index)
     for role, wanted in names.items():
         found = [require_name(name, columns.columns) for name in wanted]
         numbers = role in ("y", "confounds")
@@ -95,16 +120,19 @@ def load_dataset(
     target = frames.get("y", pd.DataFrame(index=index))
     if needs_target and target.columns.empty:
         raise InputError("There is no target. Give y as values, or as the name of a column.")
+    nuisance = frames.get("confounds", pd.DataFrame(index=index))
+    target, nuisance, notes = settle_nuisance(target, nuisance)
     return Dataset(
         values=samples.values,
         layout=samples.layout,
         index=index,
         target=target,
-        confounds=frames["confounds"] if "confounds" in frames else pd.DataFrame(index=index),
+        confounds=nuisance,
         groups=only_column(frames["groups"], "groups") if "groups" in frames else None,
         blocks=only_column(frames["blocks"], "blocks") if "blocks" in frames else None,
         table=columns,
         n_unmatched=n_unmatched,
+        notes=(*sides.notes, *notes),
     )
 
 
@@ -125,12 +153,12 @@ def _rows_of_samples(samples: Samples) -> Rows:
     return Rows("the data", len(samples.values), samples.index, found)
 
 
-def _anchored(rows: Rows, side: Table | None, given: Mapping[str, Any]) -> Rows:
+def _anchored(rows: Rows, sides: list[Table], given: Mapping[str, Any]) -> Rows:
     """Lend unlabelled samples the labels of y, or else of the first input that has some.
 
     The remaining inputs are then matched with that one, rather than each taken in its own order.
     """
-    for lender in _labelled_inputs(side, given):
+    for lender in _labelled_inputs(sides, given):
         if rows.identifiers or lender.count != rows.count:
             continue
         if rows.index is None:
@@ -144,8 +172,8 @@ def _anchored(rows: Rows, side: Table | None, given: Mapping[str, Any]) -> Rows:
     return rows
 
 
-def _labelled_inputs(side: Table | None, given: Mapping[str, Any]) -> Iterator[Rows]:
-    for role, value in {"y": None, "table": side, **given}.items():
+def _labelled_inputs(sides: list[Table], given: Mapping[str, Any]) -> Iterator[Rows]:
+    for role, value in {"y": None, "table": dict(enumerate(sides)), **given}.items():
         for part in value.values() if isinstance(value, Mapping) else [value]:
             if isinstance(part, pd.Series | pd.DataFrame):
                 yield rows_of(part, role)
@@ -158,13 +186,13 @@ def _not_features(
     used: list[str],
     excluded: list[str],
     frames: Mapping[str, pd.DataFrame],
-    match: Match,
+    matches: Iterable[Match],
 ) -> set[str]:
     columns = data.frame.columns
-    aside = {require_name(name, columns) for name in excluded}
+    aside = set(require_names(excluded, columns))
     aside |= {found for name in used if (found := find_name(name, columns)) is not None}
-    if match.columns[0] is not None and data.rows.identifiers:
-        aside.add(match.columns[0])
+    if data.rows.identifiers:
+        aside |= {match.columns[0] for match in matches if match.columns[0] is not None}
     for frame in frames.values():  # y=df["sex"] with X=df
         for name in frame.columns:
             if name in columns and first_conflict(data.frame[name], frame[name]) is None:
@@ -181,15 +209,15 @@ def _row_labels(rows: Rows) -> pd.Index:
 
 
 def _side_columns(
-    samples: Samples, side: Table | None, match: Match, index: pd.Index
+    samples: Samples, matches: Mapping[Table, Match], runs: Runs, index: pd.Index
 ) -> pd.DataFrame:
     if samples.columns is None:
         columns = pd.DataFrame(index=pd.RangeIndex(len(index)))
     else:
         columns = samples.columns.reset_index(drop=True)
-    if side is not None:
+    for side, match in matches.items():
         columns = merge(columns, match.apply(side.frame), f"the data and {side.rows.name}")
-    for name, values in samples.implied.items():
+    for name, values in {**samples.implied, **runs.columns}.items():
         if find_name(name, columns.columns) is None:
             columns = columns.assign(**{name: values})
     columns.index = index

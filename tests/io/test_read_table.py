@@ -121,7 +121,7 @@ def test_a_file_that_is_not_utf8_is_refused_with_the_remedy(tmp_path):
         ("id;x\na;1.5\nb;#DIV/0!\nc;3.5\n", "#DIV/0!"),
         ("id;x\na;1,234\nb;2,500\nc;900\n", "decimals or thousands"),
         ("id;x\na;70 kg\nb;65 kg\nc;81 kg\n", "70 kg"),
-        ("id;x\na;face\nb;Face\nc;house\n", "letter case"),
+        ("id;x\na;a\nb;A\nc;b\nd;B\n", "letter case"),
     ],
 )
 def test_an_ambiguous_column_is_refused_when_used(read, text, cause):

@@ -1,7 +1,9 @@
 """Telling numbers from labels in the cells of a table."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress, zip_longest
 from typing import Any
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from foldwise.errors import InputError
 
 _MISSING = frozenset({"", "n/a", "na", "nan", "<na>", "#n/a"})
+MISSING_SPELLINGS = [*_MISSING, *map(str.upper, _MISSING), "NaN"]
 # Among words, these can be labels: a "null" trial, a dose of "None".
 _MISSING_AMONG_NUMBERS = _MISSING | {"none", "null", ".", "-", "--", "?"}
 _GROUPING = " '\u00a0\u202f"
@@ -28,7 +31,6 @@ _TO_PYTHON = {
     ".": str.maketrans("−", "-", "," + _GROUPING),
     ",": str.maketrans("−,", "-.", "." + _GROUPING),
 }
-_NOT_PLAIN = re.compile(r"[^-+.0-9eE]")
 # A number with anything people put around one: brackets, a trailing minus, a unit.
 _NUMBER_LIKE = re.compile(rf"[(<>~]?[-+−]?\d[\d.,{_GROUPING}]*(?:[eE][-+]?\d+)?[-)]?\D{{0,6}}")
 
@@ -41,41 +43,52 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in _MISSING_AMONG_NUMBERS
 
 
-def parse_columns(columns: Sequence[Sequence[str]]) -> list[NDArray[Any]]:
-    """Turn each column of stripped cells into numbers, Booleans or labels.
+def tidy(cells: list[str]) -> list[str]:
+    if not "".join(cells).isascii():
+        cells = [unicodedata.normalize("NFC", cell) for cell in cells]
+    return list(map(str.strip, cells))
+
+
+def parse_table(parse: Callable[[str], pd.DataFrame], sample: list[list[str]]) -> pd.DataFrame:
+    """Let `parse` read a table with a decimal mark, and then settle what it left as text.
 
     "1,234" and "1.234" follow the decimal mark that other cells prove. Where nothing does, a point
     is decimal and a column with commas stays text, which `refuse_misread_numbers` reports on use.
     """
-    plain = [_plain_numbers(cells) for cells in columns]
-    marks = [_possible_marks(c) if n is None else "." for c, n in zip(columns, plain, strict=True)]
-    proven = {possible for possible in marks if len(possible) == 1}
-    parsed = []
-    for cells, possible, numbers in zip(columns, marks, plain, strict=True):
-        if numbers is not None:
-            parsed.append(numbers)
-            continue
-        if len(possible) == 2 and len(proven) == 1:
-            (possible,) = proven
-        elif len(possible) == 2:
-            possible = "" if "," in "".join(cells) else "."
-        parsed.append(_numbers(cells, possible) if possible else _labels(cells))
-    return parsed
+    proven = _proven(map(_possible_marks, zip_longest(*sample, fillvalue="")))
+    mark = "," if proven == {","} else "."
+    frame = parse(mark)
+    texts = _text_columns(frame)
+    proven |= _proven(marks for _, marks in texts.values())
+    if (proven == {","}) != (mark == ","):
+        frame = parse("." if mark == "," else ",")
+        texts = _text_columns(frame)
+    for name, (cells, marks) in texts.items():
+        if len(marks) == 2 and len(proven) == 1:
+            (marks,) = proven
+        elif len(marks) == 2:
+            marks = "" if "," in "".join(cells) else "."
+        frame[name] = _numbers(cells, marks) if marks else _labels(cells)
+    return frame
 
 
-def _plain_numbers(cells: Sequence[str]) -> NDArray[np.float64] | None:
-    """Read a column of fractions as programs write them, which is far quicker than the rest."""
-    if _NOT_PLAIN.search("".join(cells)) or all(map(_NUMBER[","].fullmatch, cells)):
-        return None
-    try:
-        return np.array(cells, dtype=np.float64)
-    except ValueError:
-        return None
+def _text_columns(frame: pd.DataFrame) -> dict[Any, tuple[list[str], str]]:
+    """The cells of each column that is not numbers, and the marks with which it could be."""
+    names = frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]
+    texts = {name: tidy(list(map(str, frame[name].to_numpy(object, na_value="")))) for name in names}
+    return {name: (cells, _possible_marks(cells)) for name, cells in texts.items()}
+
+
+def _proven(possible: Iterable[str]) -> set[str]:
+    return {marks for marks in possible if len(marks) == 1}
 
 
 def _possible_marks(cells: Sequence[str]) -> str:
-    present = [cell for cell in set(cells) if not is_missing(cell)]
-    return "".join(mark for mark, number in _NUMBER.items() if all(map(number.fullmatch, present)))
+    return "".join(
+        mark
+        for mark, number in _NUMBER.items()
+        if all(number.fullmatch(cell) or is_missing(cell) for cell in cells)
+    )
 
 
 def _numbers(cells: Sequence[str], mark: str) -> NDArray[Any]:
@@ -88,7 +101,7 @@ def _numbers(cells: Sequence[str], mark: str) -> NDArray[Any]:
 
 
 def _labels(cells: Sequence[str]) -> NDArray[Any]:
-    if {cell.lower() for cell in cells} <= {"true", "false"}:
+    if all(cell.lower() in ("true", "false") for cell in cells):
         return np.array([cell.lower() == "true" for cell in cells])
     return np.array([None if cell.lower() in _MISSING else cell for cell in cells], dtype=object)
 
@@ -100,12 +113,13 @@ def refuse_misread_numbers(column: pd.Series) -> None:
     """
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return
-    cells = [str(cell).strip() for cell in column.dropna()]
-    numbers = [cell for cell in cells if _NUMBER_LIKE.fullmatch(cell)]
-    distinct = set(numbers)
+    counts = column.value_counts(sort=False)
+    cells = [str(cell).strip() for cell in counts.index.tolist()]
+    like = [_NUMBER_LIKE.fullmatch(cell) is not None for cell in cells]
+    n_numbers, distinct = counts[like].sum(), set(compress(cells, like))
     fractions = any(is_number(cell) and re.search(r"[.,]\d", cell) for cell in distinct)
-    varied = len(distinct) > min(_MAX_CODES, len(numbers) / 2)
-    if 2 * len(numbers) <= len(cells) or not (fractions or varied):
+    varied = len(distinct) > min(_MAX_CODES, n_numbers / 2)
+    if 2 * n_numbers <= counts.sum() or not (fractions or varied):
         return
     start = f'Column "{column.name}" holds numbers, but'
     numbered = column.index.dtype.kind in "iu" and column.index.name is None

@@ -2,7 +2,8 @@
 
 import difflib
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from foldwise.io.cells import refuse_misread_numbers
 from foldwise.io.identifiers import UNNAMED, keys
 
 _MAX_LISTED = 12
+_INITIALS = ({"f", "m"}, {"l", "r"}, {"n", "y"})
 
 
 def find_name(name: str, columns: Collection[str]) -> str | None:
@@ -41,6 +43,20 @@ def require_name(name: str, columns: Collection[str]) -> str:
     raise InputError(f'There is no column "{name}". {hint}')
 
 
+def require_names(names: Iterable[str], columns: Collection[str]) -> list[str]:
+    """As `require_name` for each, where a pattern such as "trans_*" names all that it fits."""
+    found: list[str] = []
+    for name in names:
+        found += matching_names(name, columns) or [require_name(name, columns)]
+    return list(dict.fromkeys(found))
+
+
+def matching_names(name: str, columns: Collection[str]) -> list[str]:
+    if (found := find_name(name, columns)) is not None:
+        return [found]
+    return [column for column in columns if fnmatchcase(_loose(column), _loose(name))]
+
+
 def listed(names: list[str], joint: str = ", ") -> str:
     shown = joint.join(f'"{name}"' for name in names[:_MAX_LISTED])
     return shown + (f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else "")
@@ -61,20 +77,30 @@ def with_text_names(frame: pd.DataFrame, what: str) -> pd.DataFrame:
 
 
 def checked(column: pd.Series, *, may_be_numbers: bool = True) -> pd.Series:
-    """Return `column` unless a slip in typing would split a label or turn numbers into labels."""
+    """Spell each label in its commonest way, and refuse numbers that a slip turned into labels."""
     if column.dtype.kind != "O":
         return column
     if may_be_numbers:
         refuse_misread_numbers(column)
-    spellings: dict[str, str] = {}
-    for label in map(str, column.dropna().unique()):
-        other = spellings.setdefault(" ".join(label.split()).casefold(), label)
-        if other != label:
+    counts = column.value_counts()
+    spellings: dict[str, list[str]] = {}
+    for label in counts.index[counts > 0]:
+        spellings.setdefault(loose_label(label), []).append(label)
+    usual = {}
+    for key, (common, *others) in spellings.items():
+        # Letters and genotypes may differ in case alone, and so may the only two labels.
+        code = len(key) < 3 and set(spellings) not in _INITIALS
+        if others and (len(spellings) == 1 or (code and 3 * counts[others[0]] > counts[common])):
             raise InputError(
-                f'Column "{column.name}" has both "{other}" and "{label}", which differ only in '
-                "letter case or spaces. Spell them alike, or rename one if they are two labels."
+                f'Column "{column.name}" has both "{common}" and "{others[0]}", which differ only '
+                "in letter case or spaces. Spell them alike, or rename one if they are two labels."
             )
-    return column
+        usual |= dict.fromkeys(others, common)
+    return column.astype(object).replace(usual) if usual else column
+
+
+def loose_label(label: object) -> str:
+    return " ".join(str(label).split()).casefold()
 
 
 def first_conflict(ours: pd.Series, theirs: pd.Series) -> int | None:

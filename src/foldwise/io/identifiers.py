@@ -30,14 +30,14 @@ def names_counter(heading: str) -> bool:
 
 
 def keys(labels: Iterable[Any]) -> list[str | None]:
-    """Spell labels so that "Sub-01 " equals "sub-01", and "007" equals 7 and 7.0."""
+    """Spell labels so that "Sub-007 " equals "sub-007", "007", 7 and 7.0."""
     return [_key(label) for label in labels]
 
 
 def _key(label: Any) -> str | None:
     if not isinstance(label, tuple) and pd.isna(label):
         return None
-    text = str(label).strip().casefold()
+    text = str(label).strip().casefold().removeprefix("sub-")
     whole = re.fullmatch(r"0*(\d+)(\.0*)?", text)
     return whole[1] if whole else text
 
