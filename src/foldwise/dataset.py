@@ -22,7 +22,7 @@ from foldwise.io.matching import Match, Rows, match_rows
 from foldwise.io.nuisance import settle_nuisance
 from foldwise.io.runs import Runs, runs_of
 from foldwise.io.samples import Samples
-from foldwise.io.side_tables import read_side_tables
+from foldwise.io.side_tables import arrange_tables, open_tables
 from foldwise.io.sources import read_data
 from foldwise.io.tabular import Table, split_features
 from foldwise.io.variables import aligned_values, column_names, only_column, rows_of
@@ -72,10 +72,11 @@ def load_dataset(
     arguments say how events label volumes.
     """
     excluded = [exclude] if isinstance(exclude, str) else _names(exclude)
+    tables = open_tables(table)
     data = read_data(X, mask, excluded)
     runs = runs_of(X, data)
     own_rows = data.rows if isinstance(data, Table) else _rows_of_samples(data)
-    sides = read_side_tables(table, confounds, runs, Labeling(y, classes, delay, tr))
+    sides = arrange_tables(tables, confounds, runs, Labeling(y, classes, delay, tr))
     labelled = list(_labelled_inputs(sides.tables, {"y": y, "confounds": confounds}))
     own_rows = runs.identify(own_rows, labelled)
     given = {"y": y, "confounds": sides.confounds}
@@ -103,7 +104,9 @@ def load_dataset(
     if isinstance(data, Table):
         n_unmatched += data.n_unmatched
         used = [name for wanted in names.values() for name in wanted] + list(reserve)
-        samples = split_features(data, _not_features(data, used, excluded, frames, matches.values()))
+        samples = split_features(
+            data, _not_features(data, used, excluded, frames, matches.values())
+        )
     elif excluded:
         raise InputError("exclude names columns to leave out, but these data are not a table.")
     else:

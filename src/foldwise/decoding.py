@@ -40,6 +40,8 @@ def decode(
     groups: Any = None,
     blocks: Any = None,
     table: Any = None,
+    delay: float | None = None,
+    tr: float | None = None,
     mask: Any = None,
     exclude: str | Sequence[str] | None = None,
     classes: Sequence[Any] | None = None,
@@ -77,8 +79,12 @@ def decode(
         Columns are those of `table`, of the epochs' metadata, or of a tabular `X`. Groups (runs,
         participants) are held out whole. Blocks are consecutive rows that stay together;
         `blocks=False` declares the rows independent.
-    table : DataFrame or path
-        Matched with `X` by identifier wherever both have one.
+    table : DataFrame or path, or a list of them
+        Matched with `X` by identifier wherever both have one. Runs may each have their own tables.
+        BIDS events label the volumes: the runs are then the groups, and the events the blocks.
+    delay, tr : float
+        For events: the seconds by which they are moved later, by default 0, and the seconds
+        between volumes, by default from the sidecar or the header.
     mask : image or path
         The voxels to use.
     exclude : names
@@ -170,6 +176,9 @@ def read_request(given: SimpleNamespace) -> Request:
         mask=given.mask,
         exclude=given.exclude,
         reserve=[*condition_columns(given.train, given.test), *fold_column(given.cv)],
+        classes=given.classes,
+        delay=given.delay,
+        tr=given.tr,
     )
     data, uses = assign_uses(data, given.train, given.test, mask=given.mask, exclude=given.exclude)
     study = code_study(data, task_of(given.model), given.classes, given.categorical, uses)

@@ -43,7 +43,7 @@ def label_result(core: Any, request: Request) -> DecodingResult:
     arrays |= linear_arrays(core, request)
     if core.linear is not None and core.linear.modification is not None:
         arrays |= _modification(core.linear.modification, arrays["weights"], request)
-    return DecodingResult(arrays, read_findings(core), read_settings(core, request, names))
+    return DecodingResult(arrays, read_findings(core, request), read_settings(core, request, names))
 
 
 def _modification(change: Any, weights: xr.DataArray, request: Request) -> dict[str, xr.DataArray]:
@@ -68,8 +68,9 @@ def linear_arrays(core: Any, request: Request) -> dict[str, xr.DataArray]:
     return {"weights": weights, "patterns": weights.copy(deep=False, data=patterns)}
 
 
-def read_findings(core: Any) -> list[Finding]:
-    return [Finding(f.code, f.evidence, f.remedy) for f in core.planned.findings]
+def read_findings(core: Any, request: Request) -> list[Finding]:
+    found = (*request.data.notes, *core.planned.findings)
+    return [Finding(f.code, f.evidence, f.remedy) for f in found]
 
 
 def fold_axis(core: Any) -> dict[str, Any]:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 VOLUME_AXES = ("x", "y", "z")
+IMAGE_AXES = ("x", "vertex", "grayordinate", "parcel")  # the first of each kind of image
 _GRID_TOLERANCE = 0.05  # of a voxel: far above rounding in a header, far below a real shift
 
 
@@ -98,6 +99,9 @@ class Layout:
             i = _first_difference(labels, other.axes[axis])
             if i is not None:
                 return f"one has {self._name(axis, i)} where the other has {other._name(axis, i)}"
+        for key in ("structure", "cifti"):
+            if len({side.attrs[key] for side in (self, other) if key in side.attrs}) > 1:
+                return "they cover different parts of the brain"
         masks = [np.True_ if side.mask is None else side.mask for side in (self, other)]
         if n_different := np.count_nonzero(masks[0] != masks[1]):
             return f"their masks differ in {n_different} places"

@@ -79,7 +79,7 @@ def label_map(core: Any, request: Request, cover: Cover, correction: Any) -> Map
         settings["cluster_threshold"] *= -1
     sizes = np.diff(cover.lists.starts)
     settings["neighborhood_sizes"] = [int(sizes.min()), int(sizes.max())]
-    return MapResult(arrays, read_findings(core), settings)
+    return MapResult(arrays, read_findings(core, request), settings)
 
 
 def mesh_arrays(mesh: Any, n_vertices: int) -> dict[str, xr.DataArray]:

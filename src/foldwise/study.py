@@ -12,7 +12,7 @@ from foldwise import _core
 from foldwise.arguments import as_list
 from foldwise.dataset import Dataset
 from foldwise.errors import InputError, near_miss
-from foldwise.io.columns import require_name
+from foldwise.io.columns import loose_label, require_name
 
 
 @dataclass(frozen=True)
@@ -150,6 +150,8 @@ def find_label(column: pd.Series, wanted: Any) -> Any:
     for label in labels:
         if _same_label(label, wanted):
             return label
+    if alike := [label for label in labels if loose_label(label) == loose_label(wanted)]:
+        return alike[0]
     shown = ", ".join(f'"{label}"' for label in labels[:12]) + (", ..." * (len(labels) > 12))
     raise InputError(
         f'"{column.name}" has no value "{wanted}". It has {shown}.{near_miss(wanted, labels)}'

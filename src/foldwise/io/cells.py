@@ -75,7 +75,9 @@ def parse_table(parse: Callable[[str], pd.DataFrame], sample: list[list[str]]) -
 def _text_columns(frame: pd.DataFrame) -> dict[Any, tuple[list[str], str]]:
     """The cells of each column that is not numbers, and the marks with which it could be."""
     names = frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]
-    texts = {name: tidy(list(map(str, frame[name].to_numpy(object, na_value="")))) for name in names}
+    texts = {
+        name: tidy(list(map(str, frame[name].to_numpy(object, na_value="")))) for name in names
+    }
     return {name: (cells, _possible_marks(cells)) for name, cells in texts.items()}
 
 

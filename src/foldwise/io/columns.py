@@ -20,8 +20,8 @@ def find_name(name: str, columns: Collection[str]) -> str | None:
     """Return the column called `name`, overlooking letter case and spaces, or None."""
     if name in columns:
         return name
-    wanted = _loose(name)
-    found = [column for column in columns if _loose(column) == wanted]
+    wanted = loose_name(name)
+    found = [column for column in columns if loose_name(column) == wanted]
     if len(set(found)) > 1:
         raise InputError(f'"{name}" could mean {listed(found)}. Spell it exactly.')
     return found[0] if found else None
@@ -32,8 +32,8 @@ def require_name(name: str, columns: Collection[str]) -> str:
     found = find_name(name, columns)
     if found is not None:
         return found
-    by_loose = {_loose(column): column for column in columns}
-    near = [by_loose[match] for match in difflib.get_close_matches(_loose(name), by_loose)]
+    by_loose = {loose_name(column): column for column in columns}
+    near = [by_loose[match] for match in difflib.get_close_matches(loose_name(name), by_loose)]
     if near:
         hint = f"Did you mean {listed(near, ' or ')}?"
     elif by_loose:
@@ -54,7 +54,7 @@ def require_names(names: Iterable[str], columns: Collection[str]) -> list[str]:
 def matching_names(name: str, columns: Collection[str]) -> list[str]:
     if (found := find_name(name, columns)) is not None:
         return [found]
-    return [column for column in columns if fnmatchcase(_loose(column), _loose(name))]
+    return [column for column in columns if fnmatchcase(loose_name(column), loose_name(name))]
 
 
 def listed(names: list[str], joint: str = ", ") -> str:
@@ -62,7 +62,7 @@ def listed(names: list[str], joint: str = ", ") -> str:
     return shown + (f" and {len(names) - _MAX_LISTED} more" if len(names) > _MAX_LISTED else "")
 
 
-def _loose(name: str) -> str:
+def loose_name(name: str) -> str:
     return re.sub(r"[\s_]+", " ", name).strip().casefold()
 
 
@@ -120,13 +120,13 @@ def merge(
     """Put two frames with the same rows side by side. A column that both have counts once."""
     if ours.columns.empty or theirs.columns.empty:
         return theirs if ours.columns.empty else ours
-    by_loose = {_loose(name): name for name in ours.columns}
-    ignored = {_loose(name) for name in (*ignore, UNNAMED)}
-    shared = [name for name in theirs.columns if _loose(name) in by_loose]
+    by_loose = {loose_name(name): name for name in ours.columns}
+    ignored = {loose_name(name) for name in (*ignore, UNNAMED)}
+    shared = [name for name in theirs.columns if loose_name(name) in by_loose]
     merged = pd.concat([ours, theirs.drop(columns=shared)], axis=1)
     for name in shared:
-        own = name if name in ours.columns else by_loose[_loose(name)]
-        row = None if _loose(name) in ignored else first_conflict(ours[own], theirs[name])
+        own = name if name in ours.columns else by_loose[loose_name(name)]
+        row = None if loose_name(name) in ignored else first_conflict(ours[own], theirs[name])
         if row is not None:
             raise InputError(
                 f'Column "{name}" differs between {what}: for sample {row + 1} it is '

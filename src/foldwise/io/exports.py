@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from foldwise.arguments import choose
 from foldwise.errors import InputError
+from foldwise.io.cifti import cifti_suffix, to_cifti
 from foldwise.layout import VOLUME_AXES
 
 if TYPE_CHECKING:
@@ -22,9 +23,14 @@ def is_volume_map(array: xr.DataArray) -> bool:
 
 
 def to_image(array: xr.DataArray) -> Any:
-    """Turn a map over (x, y, z) into a NIfTI image. Leading axes become the fourth."""
+    """Turn a map over (x, y, z) into a NIfTI image. Leading axes become the fourth.
+
+    A map of CIFTI data becomes a CIFTI image.
+    """
     import nibabel
 
+    if cifti_suffix(array):
+        return to_cifti(array)
     if not is_volume_map(array):
         raise InputError(
             f"An image needs axes x, y and z and an affine attribute, but this has {array.dims}."

@@ -8,8 +8,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.io.cifti import cifti_layout, is_cifti, places_in
 from foldwise.io.files import is_path, open_file, reading
+from foldwise.io.hemispheres import Hemispheres, join_hemispheres
 from foldwise.io.samples import Samples, as_matrix
+from foldwise.io.voxels import all_values, masked_values, name_of, refuse_false_header
 from foldwise.layout import VOLUME_AXES, Grid, Layout
 
 
@@ -18,34 +21,41 @@ def is_volume(data: Any) -> bool:
 
 
 def is_surface(data: Any) -> bool:
-    return hasattr(data, "darrays") or (hasattr(data, "mesh") and hasattr(data, "data"))
+    is_nilearns = hasattr(data, "mesh") and hasattr(data, "data")
+    return (
+        hasattr(data, "darrays") or is_nilearns or isinstance(data, Hemispheres) or is_cifti(data)
+    )
 
 
 def from_volume(image: Any, mask: Any) -> Samples:
-    """Read a 4-D image, or a 3-D one as a single sample."""
+    """Read a 4-D image, AFNI's 5-D one, or a 3-D one as a single sample."""
+    refuse_false_header(image)
     grid = _grid(image)
     axes = {name: pd.RangeIndex(n) for name, n in zip(VOLUME_AXES, grid.shape, strict=True)}
     layout = Layout(axes, attrs={"affine": grid.affine.ravel(), **_header_forms(image.header)})
     if mask is not None:
         layout = replace(layout, mask=read_mask(mask, "mask", layout))
-    values = _gather(_voxels(image).reshape(*grid.shape, -1), layout)
-    stored = image.get_data_dtype()
-    if stored.kind in "iu" and stored.itemsize <= 2:
-        values = values.astype(np.float32)
-    return Samples(as_matrix(values), layout)
+    return Samples(as_matrix(masked_values(image, layout)), layout)
 
 
 def from_surface(image: Any, mask: Any) -> Samples:
-    """Read a GIFTI image or a nilearn SurfaceImage, whose parts follow one another."""
-    vertices = _vertices(image)
-    attrs: dict[str, Any] = {}
-    if not hasattr(image, "darrays"):
-        parts = dict(sorted(image.data.parts.items()))
-        attrs = {"parts": " ".join(parts), "part_sizes": [len(part) for part in parts.values()]}
-    elif structure := image.meta.get("AnatomicalStructurePrimary"):
-        attrs = {"structure": structure}
-    axes = {"vertex": pd.RangeIndex(len(vertices))}
-    layout = Layout(axes, attrs=attrs, mesh=getattr(image, "mesh", None))
+    """Read a CIFTI or GIFTI image, or hemispheres, which follow one another."""
+    if is_cifti(image):
+        vertices = all_values(image).T
+        with reading(name_of(image)):
+            layout = cifti_layout(image)
+        if layout.shape != vertices.shape[:1]:
+            raise InputError(f"Cannot read {name_of(image)}: its header and values differ in size.")
+    else:
+        parts = _parts(image)
+        vertices = np.concatenate(list(parts.values()))
+        attrs: dict[str, Any] = {}
+        if not hasattr(image, "darrays"):
+            attrs = {"parts": " ".join(parts), "part_sizes": [len(own) for own in parts.values()]}
+        elif structure := image.meta.get("AnatomicalStructurePrimary"):
+            attrs = {"structure": structure}
+        axes = {"vertex": pd.RangeIndex(len(vertices))}
+        layout = Layout(axes, attrs=attrs, mesh=getattr(image, "mesh", None))
     if mask is not None:
         layout = replace(layout, mask=read_mask(mask, "mask", layout))
         vertices = vertices[layout.mask]
@@ -54,7 +64,14 @@ def from_surface(image: Any, mask: Any) -> Samples:
 
 def read_overlay(source: Any, name: str, layout: Layout) -> NDArray[Any]:
     """A number for each place of the layout, from an image, an array or a path to one."""
+    if isinstance(source, list | tuple) and source and all(map(is_path, source)):
+        source, *others = join_hemispheres(list(source))
+        if others:
+            raise InputError(f"The {name} must be one file, or one for each hemisphere.")
     source = open_file(source) if is_path(source) else source
+    if is_cifti(source) and "cifti" in layout.attrs:
+        places = places_in(layout, source, name)
+        source = np.where(places < 0, 0, all_values(source)[..., places]).T
     if is_volume(source):
         if layout.grid is not None and not layout.grid.matches(_grid(source)):
             raise InputError(
@@ -62,8 +79,10 @@ def read_overlay(source: Any, name: str, layout: Layout) -> NDArray[Any]:
                 f"data have {layout.grid}. Resample it, for example with "
                 "nilearn.image.resample_to_img."
             )
-        source = _voxels(source)
-    array, shape = np.asarray(_vertices(source) if is_surface(source) else source), layout.shape
+        source = all_values(source)
+    elif is_surface(source):
+        source = from_surface(source, None).values.T
+    array, shape = np.asarray(source), layout.shape
     if array.dtype.kind not in "biuf":
         raise InputError(
             f"The {name} must be an array of Booleans or numbers, or an image of the data's kind."
@@ -93,43 +112,30 @@ def _header_forms(header: Any) -> dict[str, Any]:
     }
 
 
-def _gather(voxels: NDArray[Any], layout: Layout) -> NDArray[Any]:
-    """(n_samples, n_features), reading the memory in the order in which it lies."""
-    n_samples = voxels.shape[-1]
-    if voxels.flags.c_contiguous:
-        series = voxels.reshape(-1, n_samples)
-        whole = layout.n_features == len(series)
-        return (series if whole else series.take(layout.places, axis=0)).T
-    place = np.unravel_index(layout.places, layout.shape)
-    if not voxels.flags.f_contiguous:
-        return np.asarray(voxels[place].T)
-    # A volume is read in its own order, and put in the features' order once it is in the cache.
-    stored, order = np.unique(
-        np.ravel_multi_index(place, layout.shape, order="F"), return_inverse=True
-    )
-    values = np.empty((n_samples, len(stored)), voxels.dtype)
-    for volume, row in zip(voxels.T.reshape(n_samples, -1), values, strict=True):
-        volume.take(stored, mode="clip").take(order, out=row, mode="clip")  # "raise" would buffer
-    return values
-
-
 def _grid(image: Any) -> Grid:
     if len(image.shape) < 3 or sum(n > 1 for n in image.shape[3:]) > 1:
-        raise InputError(f"An image must be 3-D or 4-D, but this one has shape {image.shape}.")
+        raise InputError(
+            f"An image must be 3-D or 4-D, but {name_of(image)} has shape {image.shape}."
+        )
     affine = image.header.get_best_affine() if image.affine is None else image.affine
     return Grid(tuple(image.shape[:3]), np.asarray(affine, dtype=np.float64))
 
 
-def _voxels(image: Any) -> NDArray[Any]:
-    with reading(image.get_filename() or "the image"):
-        return np.asarray(image.dataobj)
+def _parts(image: Any) -> dict[str, NDArray[Any]]:
+    """Each hemisphere as (n_vertices, n_samples)."""
+    if hasattr(image, "darrays"):
+        return {"": _vertices(image)}
+    if not isinstance(image, Hemispheres):
+        return {side: own.reshape(len(own), -1) for side, own in sorted(image.data.parts.items())}
+    left, right = (_vertices(open_file(own)) for own in (image.left, image.right))
+    if left.shape[1] != right.shape[1]:
+        raise InputError(
+            f"{image.left} has {left.shape[1]} samples, but {image.right} has {right.shape[1]}."
+        )
+    return {"left": left, "right": right}
 
 
 def _vertices(image: Any) -> NDArray[Any]:
-    """Return (n_vertices, n_samples)."""
-    if not hasattr(image, "darrays"):
-        joined = np.concatenate([part for _, part in sorted(image.data.parts.items())])
-        return joined.reshape(len(joined), -1)
     sizes = {len(array.data) for array in image.darrays}
     if image.get_arrays_from_intent("pointset") or len(sizes) != 1:
         raise InputError(

@@ -37,6 +37,11 @@ class Runs:
         """One for each run, or none."""
         return self.files if len(self.files) == len(self.sizes) else []
 
+    @property
+    def numbers(self) -> NDArray[Any]:
+        numbers = np.repeat(np.arange(len(self.sizes)) + 1, self.sizes)
+        return self.columns.get("run", numbers)
+
     def name(self, run: int) -> str:
         return str(self.paths[run]) if self.paths else f"run {run + 1}"
 
@@ -52,7 +57,9 @@ class Runs:
                 columns[column] = values.astype(int if key == "run" else object)
         if self.paths and len(set(columns.get("run", ()))) < len(self.paths):
             columns.pop("run", None)  # each session has a run 1
-        return {name: np.repeat(own, self.sizes if self.paths else 1) for name, own in columns.items()}
+        return {
+            name: np.repeat(own, self.sizes if self.paths else 1) for name, own in columns.items()
+        }
 
     def identify(self, rows: Rows, others: Sequence[Rows]) -> Rows:
         """Add what identifies the samples by their files, if another input has it too."""

@@ -11,7 +11,7 @@ from foldwise.errors import InputError
 from foldwise.io.bids import entities, partners
 from foldwise.io.columns import find_name, loose_name, matching_names
 from foldwise.io.events import Labeling, Note, holds_events, label_volumes
-from foldwise.io.files import is_path, is_table_path, split_name
+from foldwise.io.files import is_table_path, split_name
 from foldwise.io.identifiers import find_identifiers
 from foldwise.io.matching import Rows, match_rows
 from foldwise.io.nuisance import NUMBERED
@@ -36,18 +36,24 @@ class SideTables:
                 raise InputError(f'{self.gaps[found]} lacks the column "{found}" of other runs.')
 
 
-def read_side_tables(table: Any, confounds: Any, runs: Runs, labeling: Labeling) -> SideTables:
-    """Read `table`, which may be several, and any files among `confounds`.
+def open_tables(given: Any, name: str = "the table", stem: str = "column") -> list[Table]:
+    sources = [] if given is None else given if isinstance(given, list | tuple) else [given]
+    return [open_table(source, name, stem=stem) for source in sources]
+
+
+def arrange_tables(
+    tables: list[Table], confounds: Any, runs: Runs, labeling: Labeling
+) -> SideTables:
+    """Join the tables that are of single runs, also those of any files among `confounds`.
 
     A file of confounds gives all its columns, unless some of them are named.
     """
     entries = confounds if isinstance(confounds, list | tuple) else [confounds]
     files = [own for own in entries if is_table_path(own)]
-    given = [] if table is None else table if isinstance(table, list | tuple) else [table]
     sides = SideTables(confounds)
-    _add(sides, [open_table(own, "the table") for own in given], runs, labeling)
+    _add(sides, tables, runs, labeling)
     n_tables = len(sides.tables)
-    _add(sides, [open_table(own, "confounds", stem="confound") for own in files], runs, labeling)
+    _add(sides, open_tables(files, stem="confound"), runs, labeling)
     if files:
         names = [str(own) for own in entries if not is_table_path(own)]
         sides.confounds = list(names)
@@ -64,7 +70,11 @@ def read_side_tables(table: Any, confounds: Any, runs: Runs, labeling: Labeling)
 def _add(sides: SideTables, tables: list[Table], runs: Runs, labeling: Labeling) -> None:
     kinds: dict[Any, list[Table]] = {}
     for table in tables:
-        kinds.setdefault(_kind(table, runs), []).append(table)
+        kind = _kind(table, runs) or next(
+            (own for own in kinds if isinstance(own, frozenset) and _share(own, table)),
+            frozenset(map(loose_name, table.frame.columns)),
+        )
+        kinds.setdefault(kind, []).append(table)
     for kind, alike in kinds.items():
         timed = kind == "events" and (labeling.is_timed or runs.are_images)
         if timed and not labeling.is_timed and _has_a_row_for_each_sample(alike, runs):
@@ -79,17 +89,20 @@ def _add(sides: SideTables, tables: list[Table], runs: Runs, labeling: Labeling)
         frame = _stacked(sides, frames, names)
         if timed:
             frame, blocks, note = label_volumes(frame, names, runs, labeling)
-            sides.blocks = blocks
+            sides.blocks = None if blocks is None else {"event": blocks}
             sides.notes.append(note)
-        if len(runs.sizes) > 1 and (timed or runs.are_images) and labeling.column(frame):
-            sides.groups = runs.numbers
+        if len(runs.sizes) > 1 and (timed or runs.are_images):
+            # A target that is not the runs' own, such as a diagnosis, may be the participant's.
+            people = None if labeling.column(frame) else runs.columns.get("participant_id")
+            if sides.groups is None or people is None:
+                sides.groups = {"run": runs.numbers} if people is None else "participant_id"
         rows = Rows(names[0], len(frame))
         sides.by_run.append(Table(frame.reset_index(drop=True), rows, frozenset(), frozenset()))
         sides.tables.append(sides.by_run[-1])
 
 
 def _kind(table: Table, runs: Runs) -> Any:
-    """What is equal between the runs' tables of one kind, such as their motion estimates."""
+    """What is equal between the runs' tables of one kind, or None if their headers must tell."""
     if holds_events(table.frame):
         return "events"
     of_people = any(
@@ -98,8 +111,13 @@ def _kind(table: Table, runs: Runs) -> Any:
     )
     if of_people or (len(runs.sizes) > 1 and table.rows.count == sum(runs.sizes)):
         return table
-    first = table.frame.columns[0]
-    return table.frame.shape[1] if first.endswith("_1") else "headed", table.rows.index is None
+    first = loose_name(table.frame.columns[0])
+    return (first, table.frame.shape[1]) if first in ("column 1", "confound 1") else None
+
+
+def _share(names: frozenset[str], table: Table) -> bool:
+    shared = names.intersection(map(loose_name, table.frame.columns))
+    return 2 * len(shared) > min(len(names), table.frame.shape[1])
 
 
 def _has_a_row_for_each_sample(tables: list[Table], runs: Runs) -> bool:
@@ -144,7 +162,7 @@ def _stacked(sides: SideTables, frames: list[pd.DataFrame], names: list[str]) ->
         frame.rename(columns=lambda name: spelled.setdefault(loose_name(name), name))
         for frame in frames
     ]
-    stacked = pd.concat(frames, keys=range(len(frames))).droplevel(list(range(1, frames[0].index.nlevels + 1)))
+    stacked = pd.concat(frames).set_axis(np.repeat(range(len(frames)), list(map(len, frames))))
     for column in stacked.columns:
         lacking = [name for name, own in zip(names, frames, strict=True) if column not in own]
         if lacking and NUMBERED.fullmatch(column):

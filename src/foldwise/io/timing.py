@@ -36,7 +36,9 @@ def volume_timing(source: Any, name: str, tr: float | None) -> tuple[float, floa
     found = stated or header
     if found is None or not _is_plausible(found):
         cause = "states no repetition time" if not found else f"has volumes {found:g} s apart"
-        raise InputError(f"To label volumes by events, give the seconds between them as tr=. {name} {cause}.")
+        raise InputError(
+            f"To label volumes by events, give the seconds between them as tr=. {name} {cause}."
+        )
     return start, found
 
 
@@ -53,7 +55,9 @@ def _field(fields: dict[str, Any], key: str, name: str) -> float | None:
     try:
         return float(fields[key]) if key in fields else None
     except (TypeError, ValueError) as error:
-        raise InputError(f"The sidecar of {name} has {key} {fields[key]!r}, not seconds.") from error
+        raise InputError(
+            f"The sidecar of {name} has {key} {fields[key]!r}, not seconds."
+        ) from error
 
 
 def _in_header(image: Any) -> float | None:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from foldwise.io.cifti import cifti_suffix
 from foldwise.io.exports import is_volume_map, to_gifti, to_image
 from foldwise.io.sensors import to_evoked
 from foldwise.layout import even_step
@@ -17,6 +18,7 @@ from foldwise.layout import even_step
 Writer = Callable[[Path], object]
 
 SUFFIXES = (".nii.gz", ".func.gii", ".left.func.gii", ".right.func.gii", "-ave.fif", ".csv")
+SUFFIXES += (".dscalar.nii", ".pscalar.nii")
 # Text that a spreadsheet would run, unlike a signed number.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+$)")
 
@@ -36,6 +38,8 @@ def _writers(values: xr.DataArray | pd.DataFrame) -> dict[str, Writer]:
     """What writes each file of these values, under the end of its name."""
     if isinstance(values, pd.DataFrame):
         return {".csv": partial(_write_table, values)}
+    if suffix := cifti_suffix(values):
+        return {suffix: to_image(values).to_filename}
     if is_volume_map(values):
         return {".nii.gz": to_image(values).to_filename}
     if "vertex" in values.dims and "parts" in values.attrs:
