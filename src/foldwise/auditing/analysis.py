@@ -18,7 +18,7 @@ from foldwise.decoding import decode, read_request, run_request
 from foldwise.errors import InputError
 from foldwise.io.columns import find_name
 from foldwise.io.identifiers import holds_scalars
-from foldwise.io.tabular import open_table
+from foldwise.io.side_tables import open_tables
 from foldwise.labeling import Request, label_result, labeled_array
 from foldwise.models import choose_model, is_modified
 from foldwise.options import NEGATED
@@ -67,7 +67,7 @@ def _stand_in(y: Any, table: Any) -> Any:
     """Features with the right number of rows, which the core does not read."""
     if table is None and isinstance(y, str):
         raise InputError(f'Without X, the column "{y}" needs a table=.')
-    rows = y if table is None else open_table(table, "the table").frame
+    rows = y if table is None else open_tables(table)[0].frame
     return np.zeros((len(as_list(rows) if np.ndim(rows) == 0 else rows), 1))
 
 

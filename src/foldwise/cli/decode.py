@@ -80,8 +80,8 @@ def decode(
       foldwise decode lh.tsv rh.tsv --table participants.tsv --target sex \
           --confounds eTIV --out sex
       foldwise decode sub-01-epo.fif --target event --out erp
-      foldwise decode run*.nii.gz --mask mask.nii.gz --table volumes.tsv \
-          --target label --groups run --classes face house --clean --out faces
+      foldwise decode *_bold.nii.gz --mask mask.nii.gz --table *_events.tsv \
+          --target trial_type --classes face house --delay 5 --clean --out faces
       foldwise decode sub-01-epo.fif --target event --over time \
           --n-permutations 1000 --correction cluster --out course
     """

@@ -25,7 +25,10 @@ GROUPS = Option(
     "--groups COL", "A column whose values, such as runs or participants, are held out whole."
 )
 CLASSES = Option("--classes NAME...", "Keep only these classes.")
-CONFOUNDS = Option("--confounds COL...", "Columns to regress out inside each fold.")
+CONFOUNDS = Option(
+    "--confounds COL...",
+    "Columns to regress out inside each fold, patterns such as 'trans_*', or files of them.",
+)
 CATEGORICAL = Option("--categorical COL...", "Confounds whose numbers are codes for categories.")
 NO_STANDARDIZE = Option("--no-standardize", "Do not scale the features inside each fold.")
 CV = Option(
@@ -36,7 +39,12 @@ CV = Option(
 
 # How decode, audit, encode and rdm read brain data.
 READING = (
-    TABLE,
+    Option(
+        "--table FILE...",
+        "Tables with the columns that you name, if the data do not hold them. Each run may have "
+        "its own, such as BIDS events and fMRIPrep confounds.",
+        Path,
+    ),
     MASK,
     Option("--exclude COL...", "Columns of a table of data to leave out."),
 )
@@ -44,6 +52,8 @@ READING = (
 SAMPLES = (
     Option("--target COL...", "The column to predict, or several for regression.", required=True),
     CLASSES,
+    Option("--delay SECONDS", "Move events this much later before they label volumes.", float),
+    Option("--tr SECONDS", "The time between volumes, if no sidecar or header has it.", float),
 )
 DEPENDENCE = (
     GROUPS,

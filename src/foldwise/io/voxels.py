@@ -23,14 +23,14 @@ def name_of(image: Any) -> str:
 
 def refuse_false_header(image: Any) -> None:
     """Raise if the header claims more than the file can hold."""
-    if min(image.shape, default=0) < 1 or image.dataobj.dtype.kind not in "biuf":
+    if min(image.shape, default=0) < 1 or _type_of(image).kind not in "biuf":
         raise InputError(
             f"Cannot read {name_of(image)}: it has shape {image.shape} and type "
-            f"{image.dataobj.dtype}, where real numbers are needed."
+            f"{_type_of(image)}, where real numbers are needed."
         )
-    if (file := _file_of(image)) is None:
+    if (file := _file_of(image)) is None or file.suffix.lower() in (".bz2", ".zst"):
         return
-    claimed = math.prod(map(int, image.shape)) * image.dataobj.dtype.itemsize
+    claimed = math.prod(map(int, image.shape)) * _type_of(image).itemsize
     size = file.stat().st_size
     room = size * _BEST_DEFLATION if file.suffix.lower() in (".gz", ".mgz") else size
     if claimed > room:
@@ -43,6 +43,10 @@ def refuse_false_header(image: Any) -> None:
 
 def _size(n_bytes: int) -> str:
     return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes:,} bytes"
+
+
+def _type_of(image: Any) -> np.dtype[Any]:
+    return np.dtype(getattr(image.dataobj, "dtype", image.get_data_dtype()))
 
 
 def _file_of(image: Any) -> Path | None:
@@ -65,7 +69,7 @@ def masked_values(image: Any, layout: Layout) -> NDArray[Any]:
     n_samples, stored_type = math.prod(image.shape[3:]), image.get_data_dtype()
     small = stored_type.kind in "iu" and stored_type.itemsize <= 2
     scaled = getattr(image.dataobj, "slope", 1) != 1 or getattr(image.dataobj, "inter", 0) != 0
-    single = small or (image.dataobj.dtype.kind == "f" and image.dataobj.dtype.itemsize == 4)
+    single = small or (_type_of(image).kind == "f" and _type_of(image).itemsize == 4)
     dtype = np.dtype(np.float32 if small or (single and not scaled) else np.float64)
     _require_room(image, n_samples * layout.n_features, dtype.itemsize)
     if isinstance(image.dataobj, np.ndarray) and image.dataobj.flags.c_contiguous:
