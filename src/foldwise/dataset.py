@@ -17,7 +17,7 @@ from foldwise.io.columns import (
     require_names,
 )
 from foldwise.io.events import Labeling, Note
-from foldwise.io.identifiers import find_identifiers, index_identifiers
+from foldwise.io.identifiers import best_pair, find_identifiers, index_identifiers
 from foldwise.io.matching import Match, Rows, match_rows
 from foldwise.io.nuisance import settle_nuisance
 from foldwise.io.runs import Runs, runs_of
@@ -84,8 +84,9 @@ def load_dataset(
     given["blocks"] = sides.blocks if blocks is None else None if blocks is False else blocks
     rows = _anchored(own_rows, sides.tables, given)
     matches = {side: match_rows(rows, side.rows, side.frame) for side in sides.tables}
-    for side, match in matches.items():
-        if match.columns == (None, None) and side.rows.index is None and side not in sides.by_run:
+    for side in sides.tables:
+        is_file = side.rows.index is None and side not in sides.by_run
+        if is_file and not best_pair(own_rows.identifiers, list(side.rows.identifiers)):
             runs.refuse_accidental_order(side.rows.name)
 
     available = [name for side in matches for name in side.frame.columns.tolist()]

@@ -129,7 +129,11 @@ class MapResult(Decoded, Mapped):
     @cached_property
     def cell_table(self) -> pd.DataFrame | None:
         """A row for each cell and metric, unless the cells are voxels or vertices."""
-        if is_volume_map(self.cells) or {"vertex", "grayordinate"} & set(self.cells.dims) or not self.cells.ndim:
+        if (
+            is_volume_map(self.cells)
+            or {"vertex", "grayordinate"} & set(self.cells.dims)
+            or not self.cells.ndim
+        ):
             return None
         axes = self.arrays["score"].dims
         columns = {

@@ -189,7 +189,11 @@ def test_participants_are_the_groups_when_the_target_is_theirs(tmp_path):
 
 def fmriprep(**more):
     shift = np.arange(N) ** 2 / 10
-    columns = {"csf": shift + 5, "trans_x": shift, "trans_x_derivative1": np.diff(shift, prepend=np.nan)}
+    columns = {
+        "csf": shift + 5,
+        "trans_x": shift,
+        "trans_x_derivative1": np.diff(shift, prepend=np.nan),
+    }
     return pd.DataFrame(columns | more)
 
 

@@ -58,11 +58,11 @@ def test_scaled_integers_are_read_as_nibabel_reads_them(tmp_path):
 @pytest.mark.parametrize("as_mask", [False, True])
 def test_a_header_that_claims_terabytes_is_refused_with_the_estimate(tmp_path, name, as_mask):
     header = nib.Nifti1Header()
-    header.set_data_shape((3, 2, 2, 1, 30000, 30000, 100) if as_mask else (1000, 1000, 1000, 1000))
+    header.set_data_shape((1000,) * 4)
     content = header.binaryblock + bytes(100)
     (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
     X = nib.Nifti1Image(VOLUMES, np.eye(4)) if as_mask else tmp_path / name
-    with pytest.raises(InputError, match=r"a\.nii.*4,\d+\.0 GB"):
+    with pytest.raises(InputError, match=r"a\.nii.*4,000\.0 GB"):
         load_dataset(X, Y, mask=tmp_path / name if as_mask else None)
 
 
@@ -88,7 +88,10 @@ def test_a_truncated_surface_file_is_named(tmp_path, write, name):
 def test_cifti_patterns_come_back_on_the_same_brain(tmp_path, brain, kind):
     out = command(tmp_path, cifti(tmp_path / f"a.{kind}tseries.nii", brain=brain))
     expected = fw.decode(VALUES, Y, n_permutations=0).patterns
-    for image in (nib.load(out / f"patterns.{kind}scalar.nii"), fw.load(out / "result.nc").to_image()):
+    for image in (
+        nib.load(out / f"patterns.{kind}scalar.nii"),
+        fw.load(out / "result.nc").to_image(),
+    ):
         assert image.header.get_axis(1) == brain
         np.testing.assert_allclose(image.get_fdata()[0], expected, rtol=1e-5)
 

@@ -73,6 +73,7 @@ def read_overlay(source: Any, name: str, layout: Layout) -> NDArray[Any]:
         places = places_in(layout, source, name)
         source = np.where(places < 0, 0, all_values(source)[..., places]).T
     if is_volume(source):
+        refuse_false_header(source)
         if layout.grid is not None and not layout.grid.matches(_grid(source)):
             raise InputError(
                 f"The {name} is on another grid than the data. The {name} has {_grid(source)}; the "

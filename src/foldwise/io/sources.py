@@ -7,6 +7,7 @@ import pandas as pd
 
 from foldwise.errors import InputError
 from foldwise.io.files import is_path, is_table_path, open_file
+from foldwise.io.hemispheres import join_hemispheres
 from foldwise.io.images import from_surface, from_volume, is_surface, is_volume
 from foldwise.io.samples import Samples, from_array, from_epochs, from_xarray, stack
 from foldwise.io.tabular import Table, join, open_table
@@ -17,7 +18,7 @@ def read_data(data: Any, mask: Any, exclude: Collection[str]) -> Samples | Table
     if isinstance(data, Samples):
         return data
     several = isinstance(data, list | tuple) and len(data) > 0 and _is_source(data[0])
-    sources = list(data) if several else [data]
+    sources = join_hemispheres(list(data)) if several else [data]
     names = [
         str(source) if is_path(source) else f"X[{i}]" if several else "X"
         for i, source in enumerate(sources)
