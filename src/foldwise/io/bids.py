@@ -19,7 +19,7 @@ def entities(path: Path) -> dict[str, str]:
     """Such as {"sub": "01", "run": "2"}, from a file's name and the nearest folders."""
     folders = [part for part in path.parts[-4:-1] if _FOLDER.fullmatch(part.lower())]
     text = "_".join([*folders, path.name]).lower()
-    return dict(_ENTITY.findall(text)) | {"run": str(int(run)) for run in _RUN.findall(text)}
+    return dict(_ENTITY.findall(text) + [("run", str(int(run))) for run in _RUN.findall(text)])
 
 
 def _agree(ours: dict[str, str], theirs: dict[str, str]) -> bool:

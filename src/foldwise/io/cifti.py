@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.io.voxels import name_of
 from foldwise.layout import Layout
 
 # For each axis: the end of a file's name, and its NIfTI intent.
@@ -29,8 +30,8 @@ def cifti_layout(image: Any) -> Layout:
     brain = ("BrainModelAxis", "ParcelsAxis")
     if len(kinds) != 2 or kinds[0] in brain or kinds[1] not in brain:
         raise InputError(
-            f"{image.get_filename() or 'The CIFTI image'} is not a series of maps. Give a dtseries, "
-            "dscalar, ptseries or pscalar file. For connectivity, give a table of the connections."
+            f"{name_of(image)} is not a series of maps. Give a dtseries, dscalar, ptseries or "
+            "pscalar file. For connectivity, give a table of the connections."
         )
     axis = image.header.get_axis(1)
     if kinds[1] == "ParcelsAxis":

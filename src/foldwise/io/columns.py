@@ -86,7 +86,7 @@ def checked(column: pd.Series, *, may_be_numbers: bool = True) -> pd.Series:
     spellings: dict[str, list[str]] = {}
     for label in counts.index[counts > 0]:
         spellings.setdefault(loose_label(label), []).append(label)
-    usual = {}
+    usual: dict[str, str] = {}
     for key, (common, *others) in spellings.items():
         # Letters and genotypes may differ in case alone, and so may the only two labels.
         code = len(key) < 3 and set(spellings) not in _INITIALS

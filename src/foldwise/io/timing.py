@@ -26,13 +26,12 @@ def volume_timing(source: Any, name: str, tr: float | None) -> tuple[float, floa
         return start, float(tr)
     stated = _field(fields, "RepetitionTime", name)
     header = _in_header(open_file(source) if is_path(source) else source)
-    # Tools that lose the time write 1.
-    if stated and header not in (None, 1) and _is_plausible(header):
-        if not math.isclose(stated, header or 0, rel_tol=0.005):
-            raise InputError(
-                f"The header of {name} has a repetition time of {header:g} s, but its sidecar has "
-                f"{stated:g} s. Give the right one as tr=."
-            )
+    is_kept = header != 1 and _is_plausible(header)  # tools that lose the time write 1
+    if stated and header and is_kept and not math.isclose(stated, header, rel_tol=0.005):
+        raise InputError(
+            f"The header of {name} has a repetition time of {header:g} s, but its sidecar has "
+            f"{stated:g} s. Give the right one as tr=."
+        )
     found = stated or header
     if found is None or not _is_plausible(found):
         cause = "states no repetition time" if not found else f"has volumes {found:g} s apart"

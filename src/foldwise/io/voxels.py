@@ -45,8 +45,8 @@ def _size(n_bytes: int) -> str:
     return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes:,} bytes"
 
 
-def _type_of(image: Any) -> np.dtype[Any]:
-    return np.dtype(getattr(image.dataobj, "dtype", image.get_data_dtype()))
+def _type_of(image: Any) -> Any:
+    return getattr(image.dataobj, "dtype", image.get_data_dtype())
 
 
 def _file_of(image: Any) -> Path | None:
@@ -104,7 +104,7 @@ def _batches(image: Any, size: int) -> Iterator[NDArray[Any]]:
         yield np.asarray(proxy).reshape((size, -1), order="F").T
         return
     count, step = math.prod(image.shape) // size, max(1, _BATCH // size)
-    with ImageOpener(str(file)) as stream:  # type: ignore[no-untyped-call]
+    with ImageOpener(str(file)) as stream:
         spec = ((size, count), proxy.dtype, proxy.offset, proxy.slope, proxy.inter)
         opened: Any = ArrayProxy(stream, spec, mmap=False)  # type: ignore[no-untyped-call]
         for start in range(0, count, step):

@@ -17,8 +17,16 @@ from foldwise.layout import even_step
 
 Writer = Callable[[Path], object]
 
-SUFFIXES = (".nii.gz", ".func.gii", ".left.func.gii", ".right.func.gii", "-ave.fif", ".csv")
-SUFFIXES += (".dscalar.nii", ".pscalar.nii")
+SUFFIXES = (
+    ".nii.gz",
+    ".func.gii",
+    ".left.func.gii",
+    ".right.func.gii",
+    "-ave.fif",
+    ".csv",
+    ".dscalar.nii",
+    ".pscalar.nii",
+)
 # Text that a spreadsheet would run, unlike a signed number.
 _FORMULA = re.compile(r"[=@\t\r]|[+-](?![\d.]+$)")
 
