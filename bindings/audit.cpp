@@ -1,6 +1,6 @@
 #include "foldwise/analysis/audit.hpp"
 
-#include "bindings.hpp"
+#include "courier.hpp"
 #include "foldwise/analysis/simulate.hpp"
 #include "foldwise/design/isolating_folds.hpp"
 
@@ -89,11 +89,11 @@ void bind_simulation(nb::module_& module) {
 AuditResult audit_array(const FeatureArray& features, const Study& study, const Model& model,
                         const DecodeOptions& options, bool has_data, const Confounds& columns,
                         const Model& plain_model, int n_threads, nb::handle describe,
-                        nb::handle progress) {
+                        nb::handle progress, nb::handle courier) {
   const auto view = has_data ? std::optional(view_of(features, describe)) : std::nullopt;
   const nb::gil_scoped_release unlock;
   return audit(view, study, model, {options, columns, &plain_model},
-               execution_for(n_threads, progress));
+               execution_for(n_threads, progress), PythonCourier(courier).get());
 }
 
 }  // namespace
@@ -116,7 +116,7 @@ void bind_audit(nb::module_& module) {
   module.def("audit", audit_array, nb::arg("features").noconvert(), nb::arg("study"),
              nb::arg("model"), nb::arg("options"), nb::arg("has_data"), nb::arg("columns"),
              nb::arg("plain_model"), nb::arg("n_threads"), nb::arg("describe"),
-             nb::arg("progress").none());
+             nb::arg("progress").none(), nb::arg("courier").none() = nb::none());
 }
 
 }  // namespace foldwise::python

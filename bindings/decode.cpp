@@ -1,6 +1,6 @@
 #include "foldwise/analysis/decode.hpp"
 
-#include "bindings.hpp"
+#include "courier.hpp"
 
 namespace foldwise::python {
 namespace {
@@ -79,10 +79,30 @@ void bind_result(nb::module_& module) {
 
 DecodeResult decode_array(const FeatureArray& features, const Study& study, const Model& model,
                           const DecodeOptions& options, int n_threads, nb::handle describe,
-                          nb::handle progress) {
+                          nb::handle progress, nb::handle courier) {
   const FeatureView view = view_of(features, describe);
   const nb::gil_scoped_release unlock;
-  return decode(view, study, model, options, execution_for(n_threads, progress));
+  return decode(view, study, model, options, execution_for(n_threads, progress),
+                PythonCourier(courier).get());
+}
+
+void bind_runner(nb::module_& module) {
+  nb::class_<ChunkRunner>(module, "ChunkRunner")
+      .def(
+          "__init__",
+          [](ChunkRunner* self, const FeatureArray& features, const nb::bytes& plan,
+             const Model& model) {
+            const FeatureView view = view_of(features);
+            const std::string_view bytes = view_of(plan);
+            const nb::gil_scoped_release unlock;
+            new (self) ChunkRunner(view, bytes, model);
+          },
+          nb::arg("features").noconvert(), nb::arg("plan"), nb::arg("model"),
+          nb::keep_alive<1, 2>(), nb::keep_alive<1, 4>())
+      .def("run", [](const ChunkRunner& runner, const Ticket& ticket, int n_threads,
+                     nb::handle progress) {
+        return bytes_from([&] { return runner.run(ticket, execution_for(n_threads, progress)); });
+      });
 }
 
 }  // namespace
@@ -91,9 +111,10 @@ void bind_decode(nb::module_& module) {
   bind_options(module);
   bind_plan(module);
   bind_result(module);
+  bind_runner(module);
   module.def("decode", decode_array, nb::arg("features").noconvert(), nb::arg("study"),
              nb::arg("model"), nb::arg("options"), nb::arg("n_threads"), nb::arg("describe"),
-             nb::arg("progress").none());
+             nb::arg("progress").none(), nb::arg("courier").none() = nb::none());
 }
 
 }  // namespace foldwise::python

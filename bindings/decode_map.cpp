@@ -1,6 +1,6 @@
 #include "foldwise/analysis/decode_map.hpp"
 
-#include "bindings.hpp"
+#include "courier.hpp"
 
 namespace foldwise::python {
 namespace {
@@ -23,10 +23,11 @@ auto whole_numbers(const Matrix& matrix) { return matrix.cast<Index>().eval(); }
 
 MapResult decode_array(const FeatureArray& features, const Study& study, const Model& model,
                        const DecodeOptions& options, const MapOptions& map, int n_threads,
-                       nb::handle describe, nb::handle progress) {
+                       nb::handle describe, nb::handle progress, nb::handle courier) {
   const FeatureView view = view_of(features, describe);
   const nb::gil_scoped_release unlock;
-  return decode_map(view, study, model, options, map, execution_for(n_threads, progress));
+  return decode_map(view, study, model, options, map, execution_for(n_threads, progress),
+                    PythonCourier(courier).get());
 }
 
 }  // namespace
@@ -61,7 +62,8 @@ void bind_decode_map(nb::module_& module) {
       .def_ro("linear", &MapResult::linear);
   module.def("decode_map", decode_array, nb::arg("features").noconvert(), nb::arg("study"),
              nb::arg("model"), nb::arg("options"), nb::arg("map"), nb::arg("n_threads"),
-             nb::arg("describe"), nb::arg("progress").none());
+             nb::arg("describe"), nb::arg("progress").none(),
+             nb::arg("courier").none() = nb::none());
 }
 
 }  // namespace foldwise::python

@@ -1,6 +1,6 @@
 #include "foldwise/analysis/encode.hpp"
 
-#include "bindings.hpp"
+#include "courier.hpp"
 #include "foldwise/analysis/rdm.hpp"
 
 namespace foldwise::python {
@@ -15,18 +15,36 @@ TargetArray target_array(const OutputArray& array) {
   return static_cast<double*>(array.data());
 }
 
+std::vector<FeatureSpace> spaces_of(const std::vector<std::string>& names,
+                                    const std::vector<FeatureArray>& features) {
+  std::vector<FeatureSpace> spaces;
+  spaces.reserve(names.size());
+  for (std::size_t k = 0; k < names.size(); ++k) {
+    spaces.push_back({names[k], view_of(features.at(k))});
+  }
+  return spaces;
+}
+
+nb::bytes encode_chunk(const std::vector<std::string>& names,
+                       const std::vector<FeatureArray>& features, const FeatureArray& responses,
+                       const nb::bytes& plan, const Ticket& ticket, int n_threads,
+                       nb::handle progress) {
+  const std::vector<FeatureSpace> spaces = spaces_of(names, features);
+  const FeatureView view = view_of(responses);
+  const std::string_view bytes = view_of(plan);
+  return bytes_from([&] {
+    return run_encoding_chunk(spaces, view, bytes, ticket, execution_for(n_threads, progress));
+  });
+}
+
 EncodeResult encode_arrays(const std::vector<std::string>& names,
                            const std::vector<FeatureArray>& features, const FeatureArray& responses,
                            const Study& study, const EncodeOptions& options,
                            const std::vector<OutputArray>& predictions,
                            const std::vector<OutputArray>& weights,
                            const std::optional<OutputArray>& observed, int n_threads,
-                           nb::handle describe, nb::handle progress) {
-  std::vector<FeatureSpace> spaces;
-  spaces.reserve(names.size());
-  for (std::size_t k = 0; k < names.size(); ++k) {
-    spaces.push_back({names[k], view_of(features.at(k))});
-  }
+                           nb::handle describe, nb::handle progress, nb::handle courier) {
+  const std::vector<FeatureSpace> spaces = spaces_of(names, features);
   EncodeOutputs outputs;
   std::ranges::transform(predictions, std::back_inserter(outputs.predictions), target_array);
   std::ranges::transform(weights, std::back_inserter(outputs.weights), target_array);
@@ -35,7 +53,8 @@ EncodeResult encode_arrays(const std::vector<std::string>& names,
   }
   const FeatureView view = view_of(responses, describe);
   const nb::gil_scoped_release unlock;
-  return encode(spaces, view, study, options, outputs, execution_for(n_threads, progress));
+  return encode(spaces, view, study, options, outputs, execution_for(n_threads, progress),
+                PythonCourier(courier).get());
 }
 
 void rdm_array(const FeatureArray& features, const Study& study, const RdmOptions& options,
@@ -108,7 +127,8 @@ void bind_encode(nb::module_& module) {
              nb::arg("responses").noconvert(), nb::arg("study"), nb::arg("options"),
              nb::arg("predictions").noconvert(), nb::arg("weights").noconvert(),
              nb::arg("observed").noconvert().none(), nb::arg("n_threads"), nb::arg("describe"),
-             nb::arg("progress").none());
+             nb::arg("progress").none(), nb::arg("courier").none() = nb::none());
+  module.def("run_encoding_chunk", encode_chunk);
   module.def("predict_responses",
              [](const FeatureArray& features, const IndexArray& trials, Lags lags,
                 const Matrix& weights, const RowVector& intercepts) {

@@ -113,7 +113,8 @@ void add_controls(const Case& audited, AuditResult& result) {
 }  // namespace
 
 AuditResult audit(const std::optional<FeatureView>& features, const Study& study,
-                  const Model& model, const AuditOptions& options, Execution execution) {
+                  const Model& model, const AuditOptions& options, Execution execution,
+                  Courier* courier) {
   constexpr Index kNoiseFeatures = 50;
   if (!model.traits().thread_safe) {
     execution.n_threads = 1;
@@ -128,8 +129,8 @@ AuditResult audit(const std::optional<FeatureView>& features, const Study& study
   execute(execution, [&] {
     Planned planned = plan_decoding(view, study, own_model.traits(), options.decoding);
     const Features source = cleaned_features(view, planned.plan.cleaning, planned.plan.columns);
-    ChunkResult merged =
-        run_all_chunks({planned.plan, source, own_model, features.has_value(), 0.5});
+    ChunkResult merged = run_all_chunks(
+        {planned.plan, source, own_model, features.has_value(), 0.5}, features ? courier : nullptr);
     result.decoding = summarize(std::move(planned), std::move(merged));
 
     const Plan& plan = result.decoding.planned.plan;

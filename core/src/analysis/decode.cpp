@@ -79,7 +79,7 @@ Scored first_scored(const DecodeResult& result) {
 }
 
 DecodeResult decode(const FeatureView& features, const Study& study, const Model& model,
-                    const DecodeOptions& options, Execution execution) {
+                    const DecodeOptions& options, Execution execution, Courier* courier) {
   if (!model.traits().thread_safe) {
     execution.n_threads = 1;
   }
@@ -88,10 +88,25 @@ DecodeResult decode(const FeatureView& features, const Study& study, const Model
     Planned planned = plan_decoding(features, study, model.traits(), options);
     const Features source = cleaned_features(features, planned.plan.cleaning, planned.plan.columns);
     const Job job{.plan = planned.plan, .features = source, .model = model};
-    ChunkResult merged = run_all_chunks(job);
+    ChunkResult merged = run_all_chunks(job, courier);
     result = summarize(std::move(planned), std::move(merged));
   });
   return result;
+}
+
+ChunkRunner::ChunkRunner(const FeatureView& features, std::string_view plan, const Model& model)
+    : plan_(deserialize_plan(plan)),
+      features_(cleaned_features(features, plan_.cleaning, plan_.columns)),
+      model_(model) {}
+
+std::string ChunkRunner::run(const Ticket& ticket, Execution execution) const {
+  if (!model_.traits().thread_safe) {
+    execution.n_threads = 1;
+  }
+  const Chunk chunk{{ticket[0], ticket[1]}, {ticket[2], ticket[3]}};
+  std::string bytes;
+  execute(execution, [&] { bytes = serialize(run_chunk({plan_, features_, model_}, chunk)); });
+  return bytes;
 }
 
 }  // namespace foldwise

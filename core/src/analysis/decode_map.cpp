@@ -119,7 +119,8 @@ class MapSummary {
 }  // namespace
 
 MapResult decode_map(const FeatureView& features, const Study& study, const Model& model,
-                     const DecodeOptions& options, MapOptions map, Execution execution) {
+                     const DecodeOptions& options, MapOptions map, Execution execution,
+                     Courier* courier) {
   if (!model.traits().thread_safe) {
     execution.n_threads = 1;
   }
@@ -133,9 +134,7 @@ MapResult decode_map(const FeatureView& features, const Study& study, const Mode
     const Features source = cleaned_features(features, plan.cleaning, plan.columns);
     const Job job{.plan = plan, .features = source, .model = model};
     MapSummary summary(result, map);
-    for (const Chunk& chunk : cut_into_chunks(plan)) {
-      summary.add(run_chunk(job, chunk));
-    }
+    run_in_order(job, courier, [&](ChunkResult slab) { summary.add(std::move(slab)); });
     summary.finish();
   });
   return result;

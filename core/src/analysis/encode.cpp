@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "encode_plan.hpp"
 #include "foldwise/encode/design_products.hpp"
 #include "foldwise/encode/fold_scores.hpp"
 #include "foldwise/runtime/random.hpp"
@@ -139,26 +140,12 @@ CompleteStudy complete_study(Study study, const FeatureView& responses) {
   return complete_rows(study, responses.n_rows);
 }
 
-/// A fold's confound regression, for its training and then its test rows.
-ConfoundFit fit_fold_confounds(const NestedFolds& folds, const Split& split,
-                               const CompleteStudy& complete, ConfoundModel model,
-                               const std::vector<const Leveled*>& sides) {
-  Indices rows = folds.rows_of(split.train);
-  const Index n_train = std::ssize(rows);
-  std::ranges::copy(folds.rows_of(split.test), std::back_inserter(rows));
-  Indices places = rows;
-  for (Index& row : places) {
-    row = std::ranges::lower_bound(complete.rows, row) - complete.rows.begin();
-  }
-  Confounds confounds = complete.study.confounds;
-  confounds.values = take_rows(confounds.values, places);
-  ConfoundFit full = fit_confounds(rows, n_train, confounds, model);
-  if (full.n_linear >= n_train) {
-    throw InputError("The confounds take ", full.n_linear, " columns, which leaves nothing of ",
-                     n_train, " training samples. Use fewer.");
-  }
+/// A fold's confound regression, with splines if either side shows curvature.
+ConfoundFit choose_fold_confounds(const EncodePlan& plan, Index fold,
+                                  const std::vector<const Leveled*>& sides) {
+  const ConfoundFit full = fit_fold_confounds(plan, fold);
   ConfoundFit chosen = full;
-  for (Index k = 0; k < std::ssize(sides) && model == ConfoundModel::automatic; ++k) {
+  for (Index k = 0; k < std::ssize(sides) && plan.confound_model == ConfoundModel::automatic; ++k) {
     Indices varying = index_range(sides[k]->scales.size());
     std::erase_if(varying, [&](Index column) { return sides[k]->scales(column) == 0; });
     chosen = full;
@@ -224,7 +211,7 @@ void add_findings(const Leveled& responses, const EncodeOptions& options, Encode
 
 EncodeResult run_encoding(const std::vector<FeatureSpace>& spaces, const FeatureView& responses,
                           const CompleteStudy& complete, const EncodeOptions& options,
-                          const EncodeOutputs& outputs) {
+                          const EncodeOutputs& outputs, Courier* courier) {
   const Index n_rows = responses.n_rows;
   const Index n_models = std::ssize(options.models);
   EncodeResult result;
@@ -260,49 +247,37 @@ EncodeResult run_encoding(const std::vector<FeatureSpace>& spaces, const Feature
   if (targets.scales.maxCoeff() == 0 && options.tests) {
     throw InputError("No response varies, so there is nothing to predict.");
   }
-  const bool looks_around = options.lags.before() + options.lags.after() > 0;
-  std::vector<Leveled> features;
-  features.reserve(spaces.size());
+  const auto is_single = [](TargetArray array) { return std::holds_alternative<float*>(array); };
+  EncodePlan plan{.complete = complete,
+                  .folds = folds,
+                  .trials = options.trials,
+                  .lags = options.lags,
+                  .models = options.models,
+                  .grids = std::move(grids),
+                  .confound_model = options.confound_model,
+                  .curved_folds = {},
+                  .n_targets = responses.n_columns,
+                  .predicts = options.tests,
+                  .keeps_weights = !outputs.weights.empty(),
+                  .writes_floats = std::ranges::all_of(outputs.predictions, is_single) &&
+                                   std::ranges::all_of(outputs.weights, is_single)};
+  const std::vector<Leveled> features = level_spaces(plan, spaces);
   std::vector<const Leveled*> sides{&targets};
-  for (const auto& [name, values] : spaces) {
-    sides.push_back(
-        &features.emplace_back(values, looks_around ? index_range(n_rows) : complete.rows, name));
-  }
-  std::vector<RidgeFits> fits(n_models);
-  for (Index m = 0; m < n_models; ++m) {
-    fits[m] = {.choices = std::vector<Indices>(n_fits),
-               .penalties = std::vector<Matrix>(n_fits),
-               .predictions = options.tests ? outputs.predictions.at(m) : TargetArray(),
-               .weights = outputs.weights.empty() ? TargetArray() : outputs.weights.at(m),
-               .intercepts = RowVector(responses.n_columns)};
+  for (const Leveled& space : features) {
+    sides.push_back(&space);
   }
   const bool confounded = !complete.study.confounds.empty();
-  const auto fit_models = [&](const Indices& chosen, const Matrix& nuisance) {
-    const double share = real(std::ssize(chosen)) / real(n_fits * n_models);
-    for (Index m = 0; m < n_models; ++m) {
-      const std::vector<const Leveled*> all(sides.begin() + 1, sides.end());
-      const LaggedDesign design(take(all, options.models[m]), options.trials, options.lags);
-      fit_banded_ridge({design, targets, nuisance, folds, chosen, grids[m], confounded, share},
-                       fits[m]);
-    }
-  };
-  if (!confounded) {
-    fit_models(index_range(n_fits), Matrix::Ones(n_rows, 1));
-  }
   for (Index fold = 0; fold < n_fits && confounded; ++fold) {
-    const ConfoundFit regression =
-        fit_fold_confounds(folds, folds.folds[fold].outer, complete, options.confound_model, sides);
-    const RowFit& fit = regression.fit;
-    Matrix nuisance = Matrix::Zero(n_rows, fit.basis.cols());
-    for (Index i = 0; i < fit.basis.rows(); ++i) {
-      nuisance.row(fit.rows[i]) = fit.basis.row(i);
+    const ConfoundFit regression = choose_fold_confounds(plan, fold, sides);
+    if (regression.uses_splines()) {
+      plan.curved_folds.push_back(fold);
     }
-    fit_models({fold}, nuisance);
     if (fold + 1 < n_fits) {
-      write_residuals(targets, fit, outputs.observed);
-      result.n_spline_folds += regression.uses_splines() ? 1 : 0;
+      write_residuals(targets, regression.fit, outputs.observed);
+      result.n_spline_folds = std::ssize(plan.curved_folds);
     }
   }
+  std::vector<RidgeFits> fits = fit_models(plan, features, targets, outputs, courier);
 
   const FeatureView observed = confounded ? view_like(responses, outputs.observed) : responses;
   for (RidgeFits& own : fits) {
@@ -318,7 +293,7 @@ EncodeResult run_encoding(const std::vector<FeatureSpace>& spaces, const Feature
 
 EncodeResult encode(const std::vector<FeatureSpace>& spaces, const FeatureView& responses,
                     Study study, EncodeOptions options, const EncodeOutputs& outputs,
-                    const Execution& execution) {
+                    const Execution& execution, Courier* courier) {
   if (spaces.empty() || responses.n_rows == 0 || responses.n_columns == 0) {
     throw InputError("An encoding model needs a feature space and responses.");
   }
@@ -329,7 +304,7 @@ EncodeResult encode(const std::vector<FeatureSpace>& spaces, const FeatureView& 
   EncodeResult result;
   execute(execution, [&] {
     result = run_encoding(spaces, responses, complete_study(std::move(study), responses), options,
-                          outputs);
+                          outputs, courier);
   });
   return result;
 }

@@ -23,8 +23,14 @@ Index batch_length(const Plan& plan) {
   return std::clamp<Index>(std::min(fitting / 8, kMapValues / plan.n_cells()), 1, cached);
 }
 
-std::vector<Batch> draw_batches(const Plan& plan, const Range& range) {
-  const Index length = batch_length(plan);
+Index batch_length(const Job& job) {
+  const ModelTraits model = job.model.traits();
+  return model.searches || !model.thread_safe ? 1 : batch_length(job.plan);
+}
+
+std::vector<Batch> draw_batches(const Job& job, const Range& range) {
+  const Plan& plan = job.plan;
+  const Index length = batch_length(job);
   std::vector<Batch> batches;
   for (Index first = range.first; first < range.end; first = batches.back().relabelings.end) {
     const Index end = first == 0 ? 1 : first + length - (first - 1) % length;

@@ -19,12 +19,16 @@ Index target_width(const Study& study);
 /// So a relabelling always has the same companions in a matrix product, and the same rounding.
 Index batch_length(const Plan& plan);
 
-std::vector<Batch> draw_batches(const Plan& plan, const Range& range);
+/// The same, or 1 for a model that fits each relabelling so slowly that chunks may be that short.
+Index batch_length(const Job& job);
+
+std::vector<Batch> draw_batches(const Job& job, const Range& range);
 
 ChunkResult run_single_chunk(const Job& job, const Chunk& chunk);
 ChunkResult run_map_chunk(const Job& job, const Chunk& chunk);
 
-/// A map's chunks start at multiples of this many neighbourhoods.
+/// A map's chunks start at multiples of this many neighbourhoods, which is at most `kWidestPatch`.
+Index widest_patch(const Job& job);
 inline constexpr Index kWidestPatch = 64;
 
 /// How many numbers the scores of a map's chunk may take.

@@ -5,34 +5,10 @@
 #include "batches.hpp"
 #include "foldwise/linalg/stacks.hpp"
 #include "foldwise/runtime/error.hpp"
+#include "foldwise/runtime/parallel.hpp"
 
 namespace foldwise {
 namespace {
-
-/// How many relabellings fit in memory at once.
-Index fitting_relabelings(const Plan& plan) {
-  const Study& study = plan.study;
-  const Index n_folds = std::ssize(plan.folds.splits);
-  const Index tally_values = std::ssize(plan.metrics) * (3 + 8 * target_width(study));
-  if (plan.mapping == Mapping::none) {
-    return kChunkValues / (study.targets.size() + study.n_rows() + n_folds * tally_values);
-  }
-  // A map holds the targets, and any carried folds, of all its outer and inner splits at once.
-  constexpr Index kSplitsToAFold = 6;
-  const Index n_split_rows = kSplitsToAFold * n_folds * study.n_rows();
-  Index own_values =
-      n_split_rows * target_width(study) / 2 + 8 * plan.n_tested_neighborhoods() * tally_values;
-  if (plan.relabelings.carries_folds) {
-    own_values += n_split_rows * (4 + 10 * study.confounds.size());
-    if (plan.mapping == Mapping::generalization) {
-      for (const Indices& columns : plan.neighborhoods) {
-        own_values += plan.n_tests() * std::ssize(columns);
-      }
-    }
-  }
-  return std::min(kChunkValues / own_values,
-                  kMapValues / (plan.n_cells() * std::ssize(plan.metrics)));
-}
 
 /// Writes a part's columns into those of the whole, each of whose groups has `n_places` of them.
 void join_columns(Matrix& whole, const Matrix& part, Range places, Index n_places) {
@@ -65,25 +41,33 @@ void join_observed(ChunkResult& merged, ChunkResult& part, const Plan& plan) {
   }
 }
 
-}  // namespace
-
-std::vector<Chunk> cut_into_chunks(const Plan& plan, Index most_relabelings,
-                                   Index most_neighborhoods) {
-  const Index n_relabelings = plan.relabelings.count + 1;
-  const Index n_places = std::ssize(plan.neighborhoods);
-  const Index batch = batch_length(plan);
-  const Index length =
-      std::max<Index>(std::min(fitting_relabelings(plan), most_relabelings) / batch, 1) * batch;
-  const Index width = std::max<Index>(most_neighborhoods / kWidestPatch, 1) * kWidestPatch;
-  std::vector<Chunk> chunks;
-  for (Index first = 0; first < n_relabelings; first = chunks.back().relabelings.end) {
-    const Range relabelings{first, std::min(std::max<Index>(first, 1) + length, n_relabelings)};
-    for (Index place = 0; place < n_places; place += width) {
-      chunks.push_back({{place, std::min(place + width, n_places)}, relabelings});
+/// The results of the chunks: from the courier where it has them, and else run side by side.
+std::vector<ChunkResult> collect(const Job& job, const std::vector<Chunk>& chunks,
+                                 Courier& courier) {
+  const Plan& plan = job.plan;
+  std::vector<ChunkResult> results(chunks.size());
+  Indices missing;
+  for (Index k = 0; k < std::ssize(chunks); ++k) {
+    const Chunk& chunk = chunks[k];
+    if (is_delivered(courier, chunk.ticket(), [&](std::string_view bytes) {
+          results[k] = deserialize_result(bytes, job, chunk);
+        })) {
+      advance_progress(job.share * real(chunk.neighborhoods.size() * chunk.relabelings.size()) /
+                       real(std::ssize(plan.neighborhoods)) / real(plan.relabelings.count + 1));
+    } else {
+      missing.push_back(k);
     }
+    checkpoint();
   }
-  return chunks;
+  parallel_for(std::ssize(missing), [&](Index task) {
+    const Index k = missing[task];
+    results[k] = run_chunk(job, chunks[k]);
+    courier.keep(chunks[k].ticket(), serialize(results[k]));
+  });
+  return results;
 }
+
+}  // namespace
 
 ChunkResult run_chunk(const Job& job, const Chunk& chunk) {
   return job.plan.mapping == Mapping::none ? run_single_chunk(job, chunk)
@@ -121,11 +105,32 @@ ChunkResult merge(const Plan& plan, Range relabelings, std::vector<ChunkResult> 
   return merged;
 }
 
-ChunkResult run_all_chunks(const Job& job) {
-  std::vector<ChunkResult> results;
-  for (const Chunk& chunk : cut_into_chunks(job.plan)) {
-    results.push_back(run_chunk(job, chunk));
+void run_in_order(const Job& job, Courier* courier, const std::function<void(ChunkResult)>& take) {
+  const std::vector<Chunk> wholes = cut_into_chunks(job.plan);
+  const Index suitable = courier == nullptr ? 1 : suitable_chunks(job);
+  if (courier == nullptr || (suitable == 1 && !courier->takes_short_runs())) {
+    for (const Chunk& chunk : wholes) {
+      take(run_chunk(job, chunk));
+    }
+    return;
   }
+  const Index count = courier->open(serialize(job.plan), suitable);
+  std::vector<std::vector<Chunk>> parts;
+  std::vector<Ticket> tickets;
+  for (const Chunk& whole : wholes) {
+    parts.push_back(cut_further(
+        job, whole, divide_up(count * whole.relabelings.size(), job.plan.relabelings.count + 1)));
+    std::ranges::transform(parts.back(), std::back_inserter(tickets), &Chunk::ticket);
+  }
+  courier->expect(tickets);
+  for (Index k = 0; k < std::ssize(wholes); ++k) {
+    take(merge(job.plan, wholes[k].relabelings, collect(job, parts[k], *courier)));
+  }
+}
+
+ChunkResult run_all_chunks(const Job& job, Courier* courier) {
+  std::vector<ChunkResult> results;
+  run_in_order(job, courier, [&](ChunkResult result) { results.push_back(std::move(result)); });
   return merge(job.plan, {0, job.plan.relabelings.count + 1}, std::move(results));
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 /// How many neighbourhoods are scored together: enough to spread the cost of a call, but so few
 /// that their outputs stay in the cache and every thread gets some.
-Index patch_width(const Job& job, const Round& round) {
+Index patch_width(const Job& job, Index capacity) {
   const Plan& plan = job.plan;
   const bool weighs = Squad::yield(job) == Yield::weights;
   if (plan.mapping == Mapping::generalization && !weighs) {
@@ -20,7 +20,7 @@ Index patch_width(const Job& job, const Round& round) {
   const Index width = std::min({kWidestPatch, std::ssize(plan.neighborhoods) / (weighs ? 6 : 24),
                                 (Index{1} << 17U) / (plan.n_tests() * n_columns)});
   return std::max(static_cast<Index>(std::bit_floor(static_cast<std::size_t>(width))),
-                  weighs ? n_lanes() : Squad::capacity(round));
+                  weighs ? n_lanes() : capacity);
 }
 
 /// Some neighbourhoods in one round. It writes their part of the chunk's result.
@@ -214,11 +214,15 @@ ChunkResult blank_result(const Plan& plan, const Chunk& chunk, const Round& firs
 
 }  // namespace
 
+Index widest_patch(const Job& job) {
+  return patch_width(job, job.model.traits().takes_bundles ? n_lanes() : 1);
+}
+
 ChunkResult run_map_chunk(const Job& job, const Chunk& chunk) {
-  const std::vector<Batch> batches = draw_batches(job.plan, chunk.relabelings);
+  const std::vector<Batch> batches = draw_batches(job, chunk.relabelings);
   const std::vector<Round> rounds = set_up_rounds(job, batches);
   ChunkResult result = blank_result(job.plan, chunk, rounds[0]);
-  const Index width = patch_width(job, rounds[0]);
+  const Index width = patch_width(job, Squad::capacity(rounds[0]));
   parallel_for(divide_up(chunk.neighborhoods.size(), width), [&](Index patch) {
     const Index first = chunk.neighborhoods.first + patch * width;
     const Range places{first, std::min(first + width, chunk.neighborhoods.end)};

@@ -61,7 +61,7 @@ class SingleRun {
   SingleRun(const Job& job, const Chunk& chunk)
       : job_(job),
         n_folds_(std::ssize(job.plan.folds.splits)),
-        batches_(draw_batches(job.plan, chunk.relabelings)),
+        batches_(draw_batches(job, chunk.relabelings)),
         tallies_(batches_.size() * n_folds_) {
     result_.chunk = chunk;
     if (chunk.relabelings.first == 0) {

@@ -1,6 +1,7 @@
 #include "foldwise/encode/banded_ridge.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <utility>
 
@@ -27,6 +28,9 @@ constexpr double kTuningShare = 0.8;
 template <class Value>
 using Inputs = std::vector<MatrixOf<Value>>;
 
+/// A flag for each job of a wave, and each tile.
+using Precisions = Eigen::Array<bool, Eigen::Dynamic, Eigen::Dynamic>;
+
 class Fitter {
  public:
   Fitter(const RidgeProblem& problem, RidgeFits& fits)
@@ -39,8 +43,9 @@ class Fitter {
     const Index n_cells = std::ssize(problem.folds.cells);
     input_size_ = decomposer_.is_dual ? problem.nuisance.rows() : n_cells * decomposer_.n_columns;
     const auto widest = static_cast<Index>(kTileBytes / 8 / real(input_size_));
-    const Index n_tiles = divide_up(n_targets_, std::clamp<Index>(widest, 128, 512));
-    width_ = divide_up(n_targets_, 16 * n_tiles) * 16;
+    const Index block = target_block(problem.n_all_targets);
+    const std::size_t n_tiles = divide_up(block, std::max<Index>(widest, 128));
+    width_ = block / static_cast<Index>(std::bit_ceil(n_tiles));
     searches_.resize(divide_up(n_targets_, width_));
     kept_.first.resize(searches_.size());
     kept_.second.resize(searches_.size());
@@ -139,23 +144,41 @@ class Fitter {
         components[k] = decomposer_.decompose(wave[k]);
         advance_progress(step);
       });
-      bool single = is_single_;
-      for (Index k = 0; k < std::ssize(wave); ++k) {
-        single &= components[k].condition(wave[k].least_alpha) <=
-                  (wave[k].tunes ? kMostToTune : kMostToFit);
+      const Precisions single = choose_precisions(wave, components);
+      const double part = real(single.count()) / real(single.size());
+      if (single.all()) {
+        pass_over_targets<float>(wave, components, single, ends_mix, step);
+        continue;
       }
-      if (single) {
-        pass_over_targets<float>(wave, components, ends_mix, step);
-      } else {
-        pass_over_targets<double>(wave, components, ends_mix, step);
+      if (single.any()) {
+        std::vector<Components> copies = components;
+        pass_over_targets<float>(wave, copies, single, ends_mix, step * part);
+      }
+      pass_over_targets<double>(wave, components, !single, ends_mix, step * (1 - part));
+    }
+  }
+
+  /// Where float32 serves. A tile's precision must not depend on the other tiles' choices.
+  [[nodiscard]] Precisions choose_precisions(std::span<const Job> wave,
+                                             const std::vector<Components>& components) const {
+    Precisions single = Precisions::Constant(std::ssize(wave), std::ssize(searches_), is_single_);
+    for (Index k = 0; k < std::ssize(wave) && is_single_; ++k) {
+      if (wave[k].tunes && components[k].condition(wave[k].least_alpha) > kMostToTune) {
+        single.setConstant(false);
+      }
+      for (Index target = 0; target < n_targets_ && !wave[k].tunes; ++target) {
+        const Index choice = fits_.choices[wave[k].folds[0]][target];
+        single(k, target / width_) &= choice / n_alphas_ != wave[k].mix ||
+                                      components[k].condition(alpha_of(choice)) <= kMostToFit;
       }
     }
+    return single;
   }
 
   /// Compares the operations of a job, divided by the square of the columns.
   [[nodiscard]] bool solves_directly() const {
     const Index size = decomposer_.n_columns;
-    return !decomposer_.is_dual && n_targets_ <= width_ &&
+    return !decomposer_.is_dual && problem_.n_all_targets <= width_ &&
            n_alphas_ * (size / 3 + 6 * n_targets_) < 13 * size;
   }
 
@@ -213,7 +236,7 @@ class Fitter {
 
   template <class Value>
   void pass_over_targets(std::span<const Job> wave, std::vector<Components>& components,
-                         bool ends_mix, double step) {
+                         const Precisions& taken, bool ends_mix, double step) {
     std::vector<Solver<Value>> solvers(wave.size());
     parallel_for(std::ssize(wave),
                  [&](Index k) { solvers[k].take_over(components[k], problem_.grid.alphas); });
@@ -221,9 +244,16 @@ class Fitter {
     const bool keeps = real(input_size_) * real(n_targets_) * sizeof(Value) <= kKeptBytes &&
                        is_single_ == std::is_same_v<Value, float>;
     parallel_for(std::ssize(kept), [&](Index tile) {
+      if (!taken.col(tile).any()) {
+        return;
+      }
       Inputs<Value> inputs = kept[tile].empty() ? read<Value>(tile) : std::move(kept[tile]);
       if (!wave[0].tunes) {
-        parallel_for(std::ssize(wave), [&](Index k) { fit(wave[k], solvers[k], inputs, tile); });
+        parallel_for(std::ssize(wave), [&](Index k) {
+          if (taken(k, tile)) {
+            fit(wave[k], solvers[k], inputs, tile);
+          }
+        });
       } else {
         validate(wave, solvers, inputs, tile, ends_mix);
       }

@@ -138,8 +138,8 @@ TEST_P(EachModel, ChunksOfADeserializedPlanGiveTheSameBits) {
   const Range all{0, plan.relabelings.count + 1};
   const ChunkResult whole = run_chunk(job, {{0, 70}, all});
   std::vector<ChunkResult> parts;
-  for (const Chunk& chunk : cut_into_chunks(plan, 1, 1)) {
-    parts.push_back(run_chunk(job, chunk));
+  for (const Chunk& chunk : cut_further(job, whole.chunk, 1000)) {
+    parts.push_back(deserialize_result(serialize(run_chunk(job, chunk)), job, chunk));
   }
   EXPECT_GE(parts.size(), 4);
   std::ranges::reverse(parts);

@@ -31,9 +31,11 @@ struct AuditResult {
 };
 
 /// Runs the decoding, and again on variables of the design and on altered data, to find why its
-/// score is too low or too high. Without features it audits the design alone.
+/// score is too low or too high. Without features it audits the design alone. A courier
+/// carries the first decoding.
 AuditResult audit(const std::optional<FeatureView>& features, const Study& study,
-                  const Model& model, const AuditOptions& options = {}, Execution execution = {});
+                  const Model& model, const AuditOptions& options = {}, Execution execution = {},
+                  Courier* courier = nullptr);
 
 /// For any model's held-out predictions (rows × outputs). Rows that lack a value are left out.
 OutputChecks check_outputs(const Study& study, const Matrix& predictions,

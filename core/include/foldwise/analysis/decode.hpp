@@ -40,7 +40,22 @@ struct DecodeResult {
 /// Cross-validates the model, with confounds regressed out inside each fold, and tests the score
 /// against relabellings that follow the design. Throws `InputError` for input that it cannot use.
 DecodeResult decode(const FeatureView& features, const Study& study, const Model& model,
-                    const DecodeOptions& options = {}, Execution execution = {});
+                    const DecodeOptions& options = {}, Execution execution = {},
+                    Courier* courier = nullptr);
+
+/// The far end of a courier: runs chunks of a decoding or a map that was planned elsewhere. Threads
+/// may share it. It refers to the features and the model.
+class ChunkRunner {
+ public:
+  ChunkRunner(const FeatureView& features, std::string_view plan, const Model& model);
+
+  [[nodiscard]] std::string run(const Ticket& ticket, Execution execution = {}) const;
+
+ private:
+  Plan plan_;
+  Features features_;
+  const Model& model_;
+};
 
 /// The last step of `decode`, for a plan whose chunks were run elsewhere.
 DecodeResult summarize(Planned planned, ChunkResult merged);

@@ -44,6 +44,7 @@ struct MapResult {
 /// `decode` in every cell of a map, all with the same folds, choice of splines and relabellings.
 /// The null is tested piece by piece, and kept only if asked for.
 MapResult decode_map(const FeatureView& features, const Study& study, const Model& model,
-                     const DecodeOptions& options, MapOptions map, Execution execution = {});
+                     const DecodeOptions& options, MapOptions map, Execution execution = {},
+                     Courier* courier = nullptr);
 
 }  // namespace foldwise

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "foldwise/crossval/courier.hpp"
 #include "foldwise/encode/banded_ridge.hpp"
 #include "foldwise/preprocess/confound_regression.hpp"
 #include "foldwise/runtime/error.hpp"
@@ -68,7 +69,12 @@ struct EncodeResult {
 /// shows curvature. Weights come from all rows, and are in the input's units.
 EncodeResult encode(const std::vector<FeatureSpace>& spaces, const FeatureView& responses,
                     Study study, EncodeOptions options, const EncodeOutputs& outputs,
-                    const Execution& execution = {});
+                    const Execution& execution = {}, Courier* courier = nullptr);
+
+/// The far end of that courier: fits one model to some of the targets.
+std::string run_encoding_chunk(const std::vector<FeatureSpace>& spaces,
+                               const FeatureView& responses, std::string_view plan_bytes,
+                               const Ticket& ticket, const Execution& execution = {});
 
 /// The predictions of such weights and intercepts for other samples.
 Matrix predict_responses(const FeatureView& features, const Indices& trials, Lags lags,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "foldwise/crossval/courier.hpp"
 #include "foldwise/crossval/fold_setup.hpp"
 
 /// A run is cut into chunks, which are run in any order and place, and then merged.
@@ -16,6 +17,10 @@ struct Range {
 struct Chunk {
   Range neighborhoods;
   Range relabelings;  ///< number 0 is the observed labelling
+
+  [[nodiscard]] Ticket ticket() const {
+    return {neighborhoods.first, neighborhoods.end, relabelings.first, relabelings.end};
+  }
 };
 
 /// What one fold did with the observed labels.
@@ -37,11 +42,15 @@ struct ChunkResult {
   std::vector<FittedModel> wholes;  ///< each neighbourhood's model of all rows, if it has weights
 };
 
-/// Chunks that cover the plan, in the order of their relabellings. Each is small enough for memory,
-/// and at most about as long and wide as asked. Scores are the same to the last bit however the
-/// plan is cut.
-std::vector<Chunk> cut_into_chunks(const Plan& plan, Index most_relabelings = 1 << 14,
-                                   Index most_neighborhoods = Index{1} << 40U);
+/// Chunks of all neighbourhoods that cover the plan, in the order of their relabellings. Each is
+/// small enough for memory.
+std::vector<Chunk> cut_into_chunks(const Plan& plan);
+
+/// Cuts one of those into about `count`, as far as the scores stay the same to the last bit.
+std::vector<Chunk> cut_further(const Job& job, const Chunk& chunk, Index count);
+
+/// Into how many chunks of a few seconds the job can be cut at little cost.
+Index suitable_chunks(const Job& job);
 
 ChunkResult run_chunk(const Job& job, const Chunk& chunk);
 
@@ -49,7 +58,17 @@ ChunkResult run_chunk(const Job& job, const Chunk& chunk);
 /// in. Throws unless the chunks cover just that.
 ChunkResult merge(const Plan& plan, Range relabelings, std::vector<ChunkResult> results);
 
-/// All three steps, for a plan whose null fits in memory.
-ChunkResult run_all_chunks(const Job& job);
+/// Of the models of all rows, only linear ones are kept.
+std::string serialize(ChunkResult result);
+
+/// Throws `InputError` unless every size and index is as that chunk of the job has it.
+ChunkResult deserialize_result(std::string_view bytes, const Job& job, const Chunk& chunk);
+
+/// All three steps. `take` gets the result of each of `cut_into_chunks`, in order. The courier may
+/// be null.
+void run_in_order(const Job& job, Courier* courier, const std::function<void(ChunkResult)>& take);
+
+/// The same for a plan whose null fits in memory.
+ChunkResult run_all_chunks(const Job& job, Courier* courier = nullptr);
 
 }  // namespace foldwise

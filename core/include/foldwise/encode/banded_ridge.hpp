@@ -33,6 +33,13 @@ void write_row(TargetArray out, Index n_targets, Index row, Columns columns, con
       out);
 }
 
+/// Targets are fitted in blocks of this many. A block's fit must be the same to the last bit
+/// whichever other blocks are fitted with it, since blocks are shared out among machines. So what
+/// changes the rounding may depend on `n_all_targets`, but not on the values of other blocks.
+constexpr Index target_block(Index n_all_targets) {
+  return divide_up(n_all_targets, 64 * divide_up(n_all_targets, 512)) * 64;
+}
+
 struct RidgeProblem {
   const LaggedDesign& design;
   const Leveled& targets;
@@ -40,8 +47,9 @@ struct RidgeProblem {
   const NestedFolds& folds;
   Indices chosen;  ///< the folds to fit
   const PenaltyGrid& grid;
-  bool predicts_residuals = false;  ///< leave Z·b out of the predictions
-  double share = 1;                 ///< of all the work, for `advance_progress`
+  bool predicts_residuals = false;               ///< leave Z·b out of the predictions
+  double share = 1;                              ///< of all the work, for `advance_progress`
+  Index n_all_targets = targets.view.n_columns;  ///< of which `targets` are whole blocks
 };
 
 struct RidgeFits {
