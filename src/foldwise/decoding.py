@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
+from os import PathLike
 from types import SimpleNamespace
 from typing import Any
 
 from foldwise import _core
 from foldwise.arguments import choose, numbers, whole_number
+from foldwise.chunks.courier import courier_for
+from foldwise.chunks.work import Decoding
 from foldwise.corrections import TFCE, Cluster, read_correction
 from foldwise.cross_decoding import assign_uses, condition_columns
 from foldwise.dataset import load_dataset
@@ -15,7 +18,7 @@ from foldwise.errors import InputError
 from foldwise.labeling import Request, label_result
 from foldwise.map_labeling import label_map
 from foldwise.map_result import MapResult
-from foldwise.models import choose_model, task_of
+from foldwise.models import choose_model, problem_for, task_of
 from foldwise.options import (
     CLEANING,
     CONFOUND_MODELS,
@@ -64,6 +67,8 @@ def decode(
     keep_null: bool | None = None,
     random_state: int | None = 0,
     n_jobs: int | None = None,
+    client: Any = None,
+    checkpoint: str | PathLike[str] | None = None,
     progress: bool | None = None,
 ) -> DecodingResult | MapResult:
     """Predict `y` from `X` in held-out folds, and test the score against relabelled data.
@@ -135,6 +140,10 @@ def decode(
         The same seed gives the same result on any number of threads.
     n_jobs : int
         Threads; by default one for each core.
+    client : distributed.Client
+        Share the permutations and a map's cells among its Dask workers. The result is the same.
+    checkpoint : path
+        A folder in which finished chunks are saved. The same call then goes on where it stopped.
     progress : bool
         By default a bar is shown in terminals and notebooks.
 
@@ -215,11 +224,15 @@ def read_request(given: SimpleNamespace) -> Request:
 def run_request(function: Any, request: Request, given: SimpleNamespace, *more_options: Any) -> Any:
     data, model = request.data, request.model
     inputs = (data.values, request.study.core, model.core, request.options, *more_options)
+    study, seed = request.study, request.options.seed
+    problem = problem_for(given.model, study.core.task, study.classes, seed, data)
+    work = Decoding(data.values, given.model, problem)
     with (
+        courier_for(work, given.client, given.checkpoint) as courier,
         progress_bar(given.progress) as update,
         single_threaded_blas if model.built_in else nullcontext(),
     ):
-        return function(*inputs, count_threads(given.n_jobs), data.layout.describe, update)
+        return function(*inputs, count_threads(given.n_jobs), data.layout.describe, update, courier)
 
 
 def _with_errors_positive(correction: Any, metrics: list[str]) -> Any:

@@ -90,9 +90,15 @@ def is_modified(model: Any) -> bool:
 def choose_model(
     model: Any, task: Any, classes: pd.Index | None, seed: int, data: Dataset | None = None
 ) -> ChosenModel:
+    return model_for(model, problem_for(model, task, classes, seed, data))
+
+
+def problem_for(
+    model: Any, task: Any, classes: pd.Index | None, seed: int, data: Dataset | None
+) -> Problem:
     """A post-hoc model needs the `data`, for their axes."""
     n_targets, layout = (1, None) if data is None else (data.target.shape[1], data.layout)
-    return model_for(model, Problem(task, classes, n_targets, layout, seed))
+    return Problem(task, classes, n_targets, layout if is_modified(model) else None, seed)
 
 
 def model_for(model: Any, problem: Problem, *, as_base: bool = False) -> ChosenModel:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 import foldwise
 from foldwise import _core
 from foldwise.arguments import choose
+from foldwise.chunks.courier import courier_for
+from foldwise.chunks.work import Encoding
 from foldwise.encoding.inputs import Inputs, read_inputs
 from foldwise.encoding.options import LagWindow, read_lags, read_models, ridge_options
 from foldwise.encoding.result import EncodingResult
@@ -55,6 +58,8 @@ def encode(
     keep_weights: bool = True,
     random_state: int | None = 0,
     n_jobs: int | None = None,
+    client: Any = None,
+    checkpoint: str | PathLike[str] | None = None,
     progress: bool | None = None,
 ) -> EncodingResult:
     """Predict the responses from each feature space by ridge regression, in held-out folds.
@@ -99,8 +104,8 @@ def encode(
     standardize : bool
         Scale each feature, at each lag, to unit variance.
     keep_weights : bool
-    random_state, n_jobs, progress
-        As in `decode`.
+    random_state, n_jobs, client, checkpoint, progress
+        As in `decode`. Chunks are blocks of targets.
     """
     backward = choose("direction", direction, {"forward": False, "backward": True})
     inputs = read_inputs(
@@ -143,10 +148,16 @@ def encode(
     weights = np.empty((keep_weights * n_lags * sum(widths), values.shape[1]), values.dtype)
     each_weights = np.split(weights, n_lags * np.cumsum(widths)[:-1]) if keep_weights else []
     residuals = np.empty(values.shape, values.dtype) if data.confounds.shape[1] else None
-    with progress_bar(progress, "Encoding") as update, single_threaded_blas:
+    names = [f'"{name}"' for name in spaces]
+    work = Encoding(names, [space.values for space in spaces.values()], values)
+    with (
+        courier_for(work, client, checkpoint) as courier,
+        progress_bar(progress, "Encoding") as update,
+        single_threaded_blas,
+    ):
         core = _core.encode(
-            [f'"{name}"' for name in spaces],
-            [space.values for space in spaces.values()],
+            names,
+            work.spaces,
             values,
             study,
             options,
@@ -156,6 +167,7 @@ def encode(
             count_threads(n_jobs),
             targets.layout.describe,
             update,
+            courier,
         )
     fold = core.fold_of_row
     predictions[:, fold == 0] = np.nan

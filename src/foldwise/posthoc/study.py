@@ -1,16 +1,19 @@
 """`decode_study`: every participant, each with a template made from the others."""
 
 from collections.abc import Mapping
+from functools import partial
 from os import PathLike
 from typing import Any
 
 from sklearn.base import clone
 
+from foldwise.chunks.workers import Workers
 from foldwise.decoding import decode
 from foldwise.errors import InputError
 from foldwise.posthoc.estimators import PostHoc
 from foldwise.posthoc.modifiers import GrandAverage, Shrinkage
 from foldwise.posthoc.recipe import pattern_steps
+from foldwise.runtime import progress_bar
 
 _PER_PARTICIPANT = ("y", "confounds", "groups", "blocks", "table", "mask")
 # A template needs only one fit to all of a participant's training rows, on every feature.
@@ -28,7 +31,7 @@ def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
         One for each participant, in a list or dict like `X`; or one for all, such as a column name.
     model, **options
         As for `decode`. The others' patterns come from the base model, after the same confound
-        regression.
+        regression. With `client`, the workers decode several participants at once.
 
     Returns
     -------
@@ -60,7 +63,7 @@ def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
             name: run(
                 name,
                 {key: value for key, value in call.items() if key not in _NOT_FOR_TEMPLATES}
-                | {"model": plain, "n_permutations": 0},
+                | {"model": plain, "n_permutations": 0, "client": None},
             )
             for name, call in calls.items()
         }
@@ -69,8 +72,15 @@ def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
             others = [first.base_patterns for other, first in firsts.items() if other != name]
             filled = [GrandAverage(others, s.weight) if _wants_others(s) else s for s in steps]
             models[name] = clone(model).set_params(pattern=filled)
-    results = {name: run(name, call | {"model": models[name]}) for name, call in calls.items()}
-    return results if isinstance(X, Mapping) else list(results.values())
+    workers = None if options.get("client") is None else Workers(options["client"])
+    shared = {} if workers is None else {"client": workers, "progress": False}
+    runs = [partial(run, name, calls[name] | {"model": models[name]} | shared) for name in data]
+    if workers is None:
+        results = [own() for own in runs]
+    else:
+        with progress_bar(options.get("progress"), "Participants") as update:
+            results = workers.run_together(runs, update)
+    return dict(zip(data, results, strict=True)) if isinstance(X, Mapping) else results
 
 
 def _wants_others(step: Any) -> bool:
