@@ -42,7 +42,7 @@ std::string gigabytes(double bytes) {
   }
   std::string digits = std::to_string(std::llround(size));
   for (Index place = std::ssize(digits) - 3; place > 0; place -= 3) {
-    digits.insert(place, ",");
+    digits.insert(place, 1, ',');
   }
   return digits + " GB";
 }

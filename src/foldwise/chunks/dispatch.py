@@ -65,7 +65,9 @@ class Dispatch:
         places: list[str] = []
         if self._data is None:
             # Dask would keep tasks near the data, so the first ones are dealt out.
-            ring = [own for k in range(max(threads.values())) for own in threads if k < threads[own]]
+            ring = [
+                own for k in range(max(threads.values())) for own in threads if k < threads[own]
+            ]
             count = min(len(ring), len(self._wanted))
             places = [ring[self._workers.next_place() % len(ring)] for _ in range(count)]
             if not self._send(places[0]):

@@ -1,0 +1,211 @@
+"""On a real Dask cluster of two worker processes, on loopback."""
+
+import os
+import signal
+import sys
+import threading
+import time
+
+import numpy as np
+import pytest
+from chunk_cases import CASES, EPOCHS, FLAT, Y, assert_same, cut_into
+from distributed import Client, LocalCluster
+from distributed.comm.tcp import TCP
+from sklearn.linear_model import RidgeClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
+
+import foldwise as fw
+from foldwise.chunks.courier import Courier
+from foldwise.chunks.dispatch import Dispatch
+
+
+@pytest.fixture(scope="module")
+def shared_client():
+    with (
+        LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            silence_logs=50,
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def client(shared_client):
+    shared_client.wait_for_workers(2, timeout=60)
+    return shared_client
+
+
+@pytest.fixture
+def fetched(monkeypatch):
+    """The chunks that workers gave. The core may not quietly run any of them again."""
+    tickets, real_fetch, real_keep = [], Dispatch.fetch, Courier.keep
+    results = []
+
+    def fetch(self, ticket):
+        results.append(real_fetch(self, ticket))
+        tickets.append(ticket)
+        return results[-1]
+
+    def keep(self, ticket, result):
+        assert self._workers is None or any(result is own for own in results)
+        real_keep(self, ticket, result)
+
+    monkeypatch.setattr(Dispatch, "fetch", fetch)
+    monkeypatch.setattr(Courier, "keep", keep)
+    return tickets
+
+
+def counts_of_tasks(client):
+    return np.array([*client.run(lambda dask_worker: dask_worker.state.executed_count).values()])
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_idle(client):
+    tasks = client.run(lambda dask_worker: len(dask_worker.state.tasks))
+    return not any(tasks.values())
+
+
+def kill(client, addresses):
+    for process in client.run(os.getpid, workers=addresses).values():
+        os.kill(process, signal.SIGKILL)
+    wait_until(lambda: not set(addresses) & set(client.nthreads()))
+
+
+@pytest.mark.parametrize("kind", CASES)
+def test_both_workers_share_a_run_and_give_the_single_machines_result(kind, client, fetched):
+    before = counts_of_tasks(client)
+    assert_same(CASES[kind](client=client), CASES[kind]())
+    assert len(fetched) >= 2
+    assert all(counts_of_tasks(client) > before)
+
+
+@pytest.mark.parametrize("kind", ["permutations", "time", "encoding", "study"])
+def test_a_worker_that_is_killed_midway_changes_nothing(kind, client, fetched, monkeypatch):
+    cut_into(monkeypatch, 12)
+    real, killed = Dispatch.fetch, []
+
+    def fetch(self, ticket):
+        if fetched and not killed:
+            killed.append(len(fetched))
+            kill(client, list(client.nthreads())[:1])
+        return real(self, ticket)
+
+    monkeypatch.setattr(Dispatch, "fetch", fetch)
+    assert_same(CASES[kind](client=client), CASES[kind]())
+    assert 0 < killed[0] < len(fetched)
+
+
+def test_data_that_die_with_their_only_worker_are_sent_again(client, monkeypatch):
+    real, holders = client.scatter, []
+
+    def scatter(data, workers, **options):
+        future = real(data, workers=workers, **options)
+        holders.append(workers)
+        if len(holders) == 1:
+            kill(client, workers)
+        return future
+
+    monkeypatch.setattr(client, "scatter", scatter)
+    assert_same(CASES["permutations"](client=client), CASES["permutations"]())
+    assert len(holders) == 2
+
+
+def test_the_data_are_sent_once_however_many_chunks_there_are(client, fetched, monkeypatch):
+    cut_into(monkeypatch, 12)
+    X = np.random.default_rng(0).standard_normal((48, 100, 200))
+    real, sizes = TCP.write, []
+
+    async def write(self, *arguments, **options):
+        sizes.append(await real(self, *arguments, **options))
+        return sizes[-1]
+
+    monkeypatch.setattr(TCP, "write", write)
+    cells = fw.Neighborhoods([[k, k + 1] for k in range(200)])
+    fw.decode(X.reshape(48, -1), Y, over=cells, client=client)
+    assert len(fetched) == 12
+    # This process is both the client and the scheduler, which passes them on.
+    assert 1.9 < sum(sizes) / X.nbytes < 2.2
+
+
+def test_a_cluster_goes_on_from_one_machines_chunks(client, fetched, monkeypatch, tmp_path):
+    with monkeypatch.context() as patch:
+        cut_into(patch, 8)
+        expected = CASES["permutations"](checkpoint=tmp_path)
+    first, second, *_ = sorted(tmp_path.iterdir())
+    first.unlink()
+    second.write_bytes(second.read_bytes()[:-1])
+    assert_same(CASES["permutations"](client=client, checkpoint=tmp_path), expected)
+    assert len(fetched) == 2
+    assert_same(CASES["permutations"](client=client, checkpoint=tmp_path), expected)
+    assert len(fetched) == 2
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_ctrl_c_stops_the_workers(several, client):
+    model = make_pipeline(FunctionTransformer(lambda X: time.sleep(0.05) or X), RidgeClassifier())
+
+    def interrupt():
+        busy = lambda dask_worker: dask_worker.state.executing_count  # noqa: E731
+        wait_until(lambda: all(client.run(busy).values()))
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    decode, X = (fw.decode_study, [FLAT] * 5) if several else (fw.decode, FLAT)
+    threading.Thread(target=interrupt).start()
+    with pytest.raises(KeyboardInterrupt):
+        decode(X, Y, model=model, n_permutations=3000, client=client)  # of 6 minutes
+    wait_until(lambda: is_idle(client))
+
+
+def test_a_models_own_error_comes_back(client):
+    model = make_pipeline(FunctionTransformer(lambda X: 1 / 0), RidgeClassifier())
+    with pytest.raises(ZeroDivisionError):
+        fw.decode(FLAT, Y, model=model, client=client)
+
+
+def test_a_participants_error_names_them(client):
+    with pytest.raises(fw.InputError, match="Participant b"):
+        fw.decode_study({"a": EPOCHS, "b": EPOCHS[:9]}, Y, client=client)
+
+
+def test_a_model_that_cannot_travel_is_refused(client):
+    lock = threading.Lock()
+    model = make_pipeline(FunctionTransformer(lambda X: lock and X), RidgeClassifier())
+    with pytest.raises(fw.InputError, match="cannot be sent"):
+        fw.decode(FLAT, Y, model=model, client=client)
+
+
+def test_a_worker_with_another_version_is_refused(client):
+    def claim(version):
+        __import__("foldwise").__version__ = version
+
+    odd = list(client.nthreads())[1:]
+    client.run(claim, "0.0.1", workers=odd)
+    try:
+        with pytest.raises(fw.InputError, match=f"{odd[0]} has foldwise 0.0.1"):
+            fw.decode(FLAT, Y, client=client)
+    finally:
+        client.run(claim, fw.__version__, workers=odd)
+
+
+def test_what_is_no_client_is_refused():
+    with pytest.raises(fw.InputError, match=r"Client\(address\)"):
+        fw.decode(FLAT, Y, client="somewhere")
+
+
+def test_without_dask_the_message_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(fw.InputError, match=r"foldwise\[cluster\]"):
+        fw.decode(FLAT, Y, client=object())
