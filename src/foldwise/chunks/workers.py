@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager, suppress
+from contextvars import copy_context
 from types import ModuleType
 from typing import Any, TypeVar
 
@@ -88,7 +89,7 @@ class Workers:
         self.n_runs = min(len(runs), sum(self.threads().values()) + 1, _MOST_TOGETHER)
         with self._turn_passed(), ThreadPoolExecutor(self.n_runs) as pool:
             try:
-                futures = [pool.submit(take_turns, run) for run in runs]
+                futures = [pool.submit(copy_context().run, take_turns, run) for run in runs]
                 for n_done, future in enumerate(as_completed(futures), 1):
                     future.result()
                     if update is not None:
