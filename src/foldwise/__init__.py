@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from foldwise.estimators import LDA, SVM, Logistic, NaiveBayes, Ridge
     from foldwise.groups.analysis import group
     from foldwise.groups.result import GroupResult
+    from foldwise.io.continuous import Recording
     from foldwise.map_result import MapResult
     from foldwise.over import Atlas, Neighborhoods, Searchlight, Windows
     from foldwise.posthoc.decomposition import Decomposition, decompose
@@ -79,6 +80,7 @@ __all__ = [
     "PostHoc",
     "PredictionChecks",
     "RdmResult",
+    "Recording",
     "Ridge",
     "Searchlight",
     "Separable",
@@ -128,6 +130,7 @@ _MODULES = {
     "estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
     "groups.analysis": ["group"],
     "groups.result": ["GroupResult"],
+    "io.continuous": ["Recording"],
     "map_result": ["MapResult"],
     "over": ["Atlas", "Neighborhoods", "Searchlight", "Windows"],
     "posthoc.decomposition": ["Decomposition", "decompose"],

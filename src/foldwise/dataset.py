@@ -16,6 +16,7 @@ from foldwise.io.columns import (
     require_name,
     require_names,
 )
+from foldwise.io.continuous import Recording
 from foldwise.io.events import Labeling, Note
 from foldwise.io.identifiers import best_pair, find_identifiers, index_identifiers
 from foldwise.io.matching import Match, Rows, match_rows
@@ -73,14 +74,17 @@ def load_dataset(
     """
     excluded = [exclude] if isinstance(exclude, str) else _names(exclude)
     tables = open_tables(table)
-    data = read_data(X, mask, excluded)
-    runs = runs_of(X, data)
+    frames_beside = [table.frame for table in tables]
+    data = read_data(X, mask, excluded, [y, confounds, groups, blocks, *reserve, *frames_beside])
+    runs = runs_of(X.source if isinstance(X, Recording) else X, data)
     own_rows = data.rows if isinstance(data, Table) else _rows_of_samples(data)
     sides = arrange_tables(tables, confounds, runs, Labeling(y, classes, delay, tr))
     labelled = list(_labelled_inputs(sides.tables, {"y": y, "confounds": confounds}))
     own_rows = runs.identify(own_rows, labelled)
     given = {"y": y, "confounds": sides.confounds}
     given["groups"] = sides.groups if groups is None else groups
+    if given["groups"] is None and isinstance(X, Recording) and len(runs.sizes) > 1:
+        given["groups"] = {"run": runs.numbers}
     given["blocks"] = sides.blocks if blocks is None else None if blocks is False else blocks
     rows = _anchored(own_rows, sides.tables, given)
     matches = {side: match_rows(rows, side.rows, side.frame) for side in sides.tables}
@@ -108,8 +112,6 @@ def load_dataset(
         samples = split_features(
             data, _not_features(data, used, excluded, frames, matches.values())
         )
-    elif excluded:
-        raise InputError("exclude names columns to leave out, but these data are not a table.")
     else:
         samples = data
 
@@ -136,7 +138,7 @@ def load_dataset(
         blocks=only_column(frames["blocks"], "blocks") if "blocks" in frames else None,
         table=columns,
         n_unmatched=n_unmatched,
-        notes=(*sides.notes, *notes),
+        notes=(*map(Note._make, samples.notes), *sides.notes, *notes),
     )
 
 

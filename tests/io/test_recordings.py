@@ -132,7 +132,7 @@ def test_a_surface_image_has_the_left_hemisphere_first():
 
 def test_a_pickled_array_is_not_loaded(tmp_path):
     np.save(tmp_path / "objects.npy", np.ones((6, 2), dtype=object))
-    with pytest.raises(InputError, match="Cannot read"):
+    with pytest.raises(InputError, match="holds a pickle"):
         load_dataset(tmp_path / "objects.npy", Y)
 
 

@@ -9,6 +9,7 @@ from foldwise.cli.decode import ANALYSIS, DATA, decoding_arguments
 from foldwise.cli.option import UsageError, one_or_all
 from foldwise.cli.options import RUNNING
 from foldwise.cli.output import run_into
+from foldwise.cli.recordings import take_cutting
 
 OPTIONS = ANALYSIS | {
     "Data": (replace(DATA, required=False), *ANALYSIS["Data"]),
@@ -37,9 +38,10 @@ def audit(
     if not data and "table" not in options:
         raise UsageError("Give the data, or the --table of a planned design.")
     options = decoding_arguments(data or [], target, options)
+    source = take_cutting(options)
     run_into(
         out,
         fw.AuditResult,
-        lambda: fw.audit(data and one_or_all(data), one_or_all(target), **options),
+        lambda: fw.audit(data and source(data), one_or_all(target), **options),
         overwrite=overwrite,
     )

@@ -13,7 +13,8 @@ OPTIONS = {
     "Data": (
         Option(
             "PREDICTIONS...",
-            "The output folder or result.nc of encode; or a table with a column for each model; or "
+            "The output folder or result.nc of encode; or a table or file with a column or "
+            "variable for each model; or "
             "a file of held-out predictions or an RDM for each model, as FILE or NAME=FILE.",
             named_file,
             required=True,
@@ -97,10 +98,14 @@ def _opened(path: Path) -> Any:
 
 
 def _named(entries: list[str]) -> dict[str, Path]:
+    from foldwise.io.files import split_name
+
     files: dict[str, Path] = {}
     for entry in entries:
         name, file = split_named(entry)
-        name = name or stem(file)
+        path, variable = split_name(file)
+        is_shared = sum(split_name(own)[0] == path for own in entries) > 1
+        name = name or (is_shared and variable) or stem(path)
         if name in files:
             raise UsageError(f'Two models are named "{name}". Name them, as NAME=FILE.')
         files[name] = file

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import foldwise as fw
-from foldwise.cli import models, over
+from foldwise.cli import models, over, recordings
 from foldwise.cli import options as shared
 from foldwise.cli.option import Option, UsageError, one_or_all, take
 from foldwise.cli.output import run_into
@@ -18,7 +18,8 @@ def _amount(word: str) -> float:
 
 DATA = Option(
     "DATA...",
-    "Tables, joined on their identifiers; or images, epochs or arrays, stacked as runs.",
+    "Tables, joined on their identifiers; or images, recordings or arrays, stacked as runs. "
+    "FILE:NAME picks a variable.",
     Path,
     required=True,
 )
@@ -29,6 +30,7 @@ SECOND_DATA = (
 # The sections that audit has too.
 ANALYSIS = {
     "Data": (*shared.SAMPLES, *shared.READING, *shared.DEPENDENCE),
+    "Continuous data": recordings.CUTTING,
     "Confounds": (
         *shared.CONFOUNDING,
         Option("--regress-target", "Regress the confounds out of a continuous target too."),
@@ -86,10 +88,11 @@ def decode(
           --n-permutations 1000 --correction cluster --out course
     """
     options = decoding_arguments(data, target, options)
+    source = recordings.take_cutting(options)
     run_into(
         out,
         fw.MapResult if "over" in options else fw.DecodingResult,
-        lambda: fw.decode(one_or_all(data), one_or_all(target), **options),
+        lambda: fw.decode(source(data), one_or_all(target), **options),
         overwrite=overwrite,
     )
 

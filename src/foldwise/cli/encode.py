@@ -5,8 +5,10 @@ from typing import Any
 
 import foldwise as fw
 from foldwise.cli import options as shared
+from foldwise.cli import recordings
 from foldwise.cli.option import Option, UsageError, one_or_all
 from foldwise.cli.output import run_into
+from foldwise.cli.paths import split_sources
 
 OPTIONS = {
     "Data": (
@@ -29,7 +31,14 @@ OPTIONS = {
             "A column at whose changes the lags stop. By default the files or epochs, else the "
             "groups.",
         ),
-        Option("--sfreq HZ", "Samples per second, unless the files say.", float),
+        recordings.SFREQ,
+        Option(
+            "--features-sfreq HZ...",
+            "The features' own sampling rate, or NAME=HZ for some of them.",
+            recordings.named_number,
+        ),
+        Option("--spike-times UNIT", "The responses are times of spikes.", ("s", "ms", "us")),
+        recordings.BAND,
     ),
     "Confounds": shared.CONFOUNDING,
     "Model": (
@@ -72,10 +81,15 @@ def encode(
     spaces = _spaces(features)
     if "lags" in options:
         options["lags"] = tuple(options["lags"])
+    if rates := options.get("features_sfreq"):
+        options["features_sfreq"] = recordings.one_or_named("--features-sfreq", rates)
+    source = one_or_all(responses)
+    if "band" in options:
+        source = fw.Recording(source, band=options.pop("band"), sfreq=options.get("sfreq"))
     run_into(
         out,
         fw.EncodingResult,
-        lambda: fw.encode(spaces, one_or_all(responses), **options),
+        lambda: fw.encode(spaces, source, **options),
         overwrite=overwrite,
     )
 
@@ -88,5 +102,5 @@ def _spaces(features: list[str]) -> dict[str, Any]:
             raise UsageError(
                 f'Each of --features must be NAME=FILE with a name of its own, not "{entry}".'
             )
-        spaces[name] = one_or_all(sources.split(","))
+        spaces[name] = one_or_all(split_sources(sources))
     return spaces

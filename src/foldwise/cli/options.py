@@ -46,7 +46,7 @@ READING = (
         Path,
     ),
     MASK,
-    Option("--exclude COL...", "Columns of a table of data to leave out."),
+    Option("--exclude COL...", "Columns of a table of data, or channels, to leave out."),
 )
 # What the samples of decode and audit are.
 SAMPLES = (

@@ -37,8 +37,13 @@ def located(word: str, base: Path) -> list[str]:
     name, equals, sources = word.partition("=")
     if not equals:
         return [word]
-    parts = [sources] if _files(sources, base) else sources.split(",")
+    parts = [sources] if os.path.lexists(base / sources) else split_sources(sources)
     return [f"{name}={','.join(own for part in parts for own in _files(part, base) or [part])}"]
+
+
+def split_sources(text: str) -> list[str]:
+    """At commas, but for those in the brackets of a variable's name."""
+    return re.split(r",(?![^(\[{]*[)\]}])", text)
 
 
 def existing_named(word: str, base: Path) -> list[str]:
@@ -89,8 +94,10 @@ def is_result(path: Path) -> bool:
 
 def result_file(path: Path) -> Path:
     """A saved result, which may be named by its output folder."""
+    from foldwise.io.files import split_name
+
     file = path / RESULT if path.is_dir() else path
-    if not file.exists():
+    if not split_name(file)[0].exists():
         raise InputError(f"There is no file {file}. Give the output folder of an analysis.")
     return file
 

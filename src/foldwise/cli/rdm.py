@@ -5,9 +5,9 @@ from typing import Any
 
 import foldwise as fw
 from foldwise.cli import options as shared
-from foldwise.cli import over
+from foldwise.cli import over, recordings
 from foldwise.cli.decode import DATA
-from foldwise.cli.option import Option, one_or_all
+from foldwise.cli.option import Option
 from foldwise.cli.output import run_into
 
 OPTIONS = {
@@ -18,6 +18,7 @@ OPTIONS = {
         *shared.READING,
         shared.GROUPS,
     ),
+    "Continuous data": recordings.CUTTING,
     "Dissimilarity": (
         Option(
             "--metric NAME",
@@ -48,9 +49,10 @@ def rdm(data: list[Path], target: str, out: Path, overwrite: bool = False, **opt
     from foldwise.encoding import geometry_result
 
     options = over.with_cells(data, options)
+    source = recordings.take_cutting(options)
     run_into(
         out,
         fw.RdmResult,
-        lambda: geometry_result.rdm(one_or_all(data), target, **options),
+        lambda: geometry_result.rdm(source(data), target, **options),
         overwrite=overwrite,
     )

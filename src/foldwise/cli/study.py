@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import foldwise as fw
-from foldwise.cli import decode, models
+from foldwise.cli import decode, models, recordings
 from foldwise.cli import options as shared
 from foldwise.cli.option import Option, one_or_all
 from foldwise.cli.output import reserved, write_reserved
@@ -59,12 +59,13 @@ def study(
     for name in (own.argument for own in _OF_EACH if own.argument in options):
         options[name] = for_each(name, options[name], list(files))
     options = decode.decoding_arguments(next(iter(files.values())), target, options)
+    source = recordings.take_cutting(options)
     kind = fw.MapResult if "over" in options else fw.DecodingResult
     with ExitStack() as stack:
         stack.enter_context(reserved(out, fw.GroupResult, overwrite=overwrite))
         for name in files:
             stack.enter_context(reserved(out / name, kind, overwrite=overwrite))
-        runs = {name: one_or_all(own) for name, own in files.items()}
+        runs = {name: source(own) for name, own in files.items()}
         results = fw.decode_study(runs, one_or_all(target), **options)
         for name, result in results.items():
             write_reserved(result, out / name, overwrite=overwrite)

@@ -15,7 +15,7 @@ from foldwise.comparison.result import PARTS, ROLES, ComparisonResult
 from foldwise.encoding.result import EncodingResult
 from foldwise.errors import InputError
 from foldwise.info.variables import MEASURES
-from foldwise.io.files import is_path, is_table_path
+from foldwise.io.files import is_array_path, is_path, is_table_path
 from foldwise.options import read_seed
 from foldwise.provenance import recorded
 from foldwise.result import Finding
@@ -167,7 +167,7 @@ def compare(
 
 
 def _read(predictions: Any, observed: Any, wanted: list[Any] | None, **others: Any) -> Inputs:
-    if is_path(predictions) and not is_table_path(predictions):
+    if is_path(predictions) and not (is_table_path(predictions) or is_array_path(predictions)):
         predictions = load(predictions)
     if not isinstance(predictions, EncodingResult):
         return from_predictions(predictions, observed, wanted=wanted, **others)

@@ -15,14 +15,16 @@ from foldwise.arguments import whole_number
 from foldwise.encoding.result import EncodingResult
 from foldwise.errors import InputError
 from foldwise.info.variables import as_array, reorders
+from foldwise.io.arrays import Stored, array_names
 from foldwise.io.columns import checked, require_name
-from foldwise.io.files import is_path, is_table_path, open_file
+from foldwise.io.files import is_array_path, is_data_path, is_path, is_table_path, open_file
 from foldwise.io.images import is_surface, is_volume
 from foldwise.io.matching import Rows
+from foldwise.io.orientation import is_unsure, orient
 from foldwise.io.samples import Samples, as_matrix, from_array
 from foldwise.io.sources import read_data
 from foldwise.io.tables import read_table
-from foldwise.io.variables import aligned_column, rows_of
+from foldwise.io.variables import aligned_column, rows_of, stored_values
 from foldwise.layout import Layout, layout_of
 
 Codes = NDArray[np.int64]
@@ -82,6 +84,9 @@ def from_predictions(
         aside |= {name for name in frame.columns if name.startswith("Unnamed: ")}  # a saved index
         observed = _column(observed, side)
         predictions = frame.drop(columns=list(aside)).select_dtypes("number").to_dict("series")
+    elif is_array_path(predictions):
+        predictions = array_names(predictions)
+        observed, groups, cv = (_take(own, predictions) for own in (observed, groups, cv))
     elif isinstance(predictions, xr.DataArray) and "model" in predictions.dims:
         names = predictions["model"].to_numpy()
         predictions = {name: predictions.sel(model=name, drop=True) for name in names}
@@ -97,7 +102,8 @@ def from_predictions(
     given = {name: _opened(own) for name, own in given.items()}
     if len(given) < 2:
         raise InputError(f"A comparison needs at least two models, not {len(given)}.")
-    observed = _opened(observed)
+    observed, *arrays = _oriented([_opened(observed), *given.values()])
+    given = dict(zip(given, arrays, strict=True))
     spaces = {name: frozenset(name.split("+")) for name in given}
     if _are_rdms(given, observed):
         if groups is not None or cv is not None:
@@ -125,6 +131,8 @@ def _frame(source: Any) -> pd.DataFrame:
 
 
 def _column(given: Any, side: pd.DataFrame | None) -> Any:
+    if is_array_path(given):
+        return stored_values(given)
     if not isinstance(given, str):
         return given
     if side is None:
@@ -138,6 +146,31 @@ def _opened(source: Any) -> Any:
         is_labeled_rdm = list(map(str, table.iloc[:, 0])) == list(table.columns[1:])
         return table.iloc[:, 1:].set_axis(table.columns[1:]) if is_labeled_rdm else table
     return open_file(source) if is_path(source) else source
+
+
+def _take(given: Any, paths: dict[str, str]) -> Any:
+    """The variable that has another use than as a model."""
+    if isinstance(given, str) and not is_data_path(given):
+        return paths.pop(given, given)
+    for name in [name for name, path in paths.items() if is_path(given) and path == str(given)]:
+        del paths[name]
+    return given
+
+
+def _oriented(inputs: list[Any]) -> list[Any]:
+    """Stored arrays with their samples first. Cells of RDMs are stacked, and others are trials."""
+    plain = [own for own in inputs if isinstance(own, Stored) and not is_unsure(own)]
+    counts = {sum(map(len, orient([own]))) for own in plain}
+    counts |= {len(own) for own in inputs if isinstance(own, np.ndarray | pd.Series) and own.ndim}
+
+    def convert(stored: Stored) -> Any:
+        if stored.axes is None and all(_is_symmetric(part) for part in stored.parts):
+            return np.asarray(stored)
+        parts = [own.reset_coords(drop=True) for own in orient([stored], counts)]
+        array = parts[0] if len(parts) == 1 else xr.concat(parts, parts[0].dims[0])
+        return array if stored.axes else array.to_numpy()
+
+    return [convert(own) if isinstance(own, Stored) else own for own in inputs]
 
 
 def _arranged(given: Any, observed: Any) -> Any:

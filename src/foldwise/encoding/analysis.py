@@ -1,6 +1,6 @@
 """The `encode` function."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from typing import Any
@@ -41,6 +41,8 @@ def encode(
     trials: Any = None,
     lags: Sequence[float] | None = None,
     sfreq: float | None = None,
+    features_sfreq: float | Mapping[str, float] | None = None,
+    spike_times: str | None = None,
     direction: str = "forward",
     joint: Any = None,
     confounds: Any = None,
@@ -82,6 +84,10 @@ def encode(
         samples if there is no `sfreq`.
     sfreq : float
         Samples per second. MNE's objects bring their own.
+    features_sfreq : float, or dict by feature space
+        The rate of features that have another. They are averaged within each response sample.
+    spike_times : "s", "ms" or "us"
+        The responses are times of spikes in this unit, which are counted at `sfreq`.
     direction : "forward" or "backward"
         Backward, one model named "responses" reconstructs every feature.
     joint : True, or a list such as ["a+b", "a+c"]
@@ -114,12 +120,15 @@ def encode(
         lagged=lags is not None,
         trials=trials,
         mask=mask,
+        sfreq=sfreq,
+        features_sfreq=features_sfreq,
+        spike_times=spike_times,
         confounds=confounds,
         groups=groups,
         table=table,
         exclude=exclude,
     )
-    window = read_lags(lags, _sampling_rate(sfreq, inputs.sfreq), backward)
+    window = read_lags(lags, inputs.sfreq, backward)
     if backward and joint:
         raise InputError("A backward model has only the responses as features. Leave out joint=.")
     data = inputs.data
@@ -212,12 +221,6 @@ def encode(
     }
     findings = [Finding(f.code, f.evidence, f.remedy) for f in core.findings]
     return EncodingResult(arrays, findings, settings)
-
-
-def _sampling_rate(given: float | None, own: float | None) -> float | None:
-    if given is not None and own is not None and not np.isclose(given, own, rtol=1e-4):
-        raise InputError(f"sfreq is {given}, but the responses are sampled at {own:g} Hz.")
-    return given if own is None else round(own, 6)
 
 
 def _check_size(n_rows: int, targets: NDArray[Any]) -> None:

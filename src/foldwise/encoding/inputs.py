@@ -8,25 +8,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from foldwise.arguments import amount, as_list
 from foldwise.dataset import Dataset, load_dataset
+from foldwise.encoding.rates import count_spikes, resample
+from foldwise.encoding.series import Series, is_list_of_trials, open_trials, read_series
 from foldwise.errors import InputError
-from foldwise.io.files import existing_file, is_path, is_table_path, open_file, reading
+from foldwise.io.arrays import Stored
+from foldwise.io.files import is_data_path, is_table_path, reading
 from foldwise.io.identifiers import index_identifiers
 from foldwise.io.matching import Rows
-from foldwise.io.samples import Samples, as_matrix, data_channels, stack
-from foldwise.io.sensors import sensor_attrs
-from foldwise.io.sources import read_data
+from foldwise.io.orientation import is_unsure, sample_counts
+from foldwise.io.samples import Samples
+from foldwise.io.sources import Runs, counts_of, names_in, naming, oriented
+from foldwise.io.tables import read_table
+from foldwise.io.tabular import open_table
+from foldwise.io.triggers import is_table
 from foldwise.io.variables import aligned_column
-from foldwise.layout import Layout, even_step
+from foldwise.layout import Layout
 
-_RAW_SUFFIXES = tuple(f"{kind}.fif" for kind in ("raw", "_sss", "_tsss", "_meg", "_eeg", "_ieeg"))
-
-
-@dataclass(frozen=True, eq=False)
-class Series:
-    samples: Samples
-    lengths: list[int] | None = None  # of its trials, if the source has any
-    sfreq: float | None = None
+_RESPONSES = "the responses"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +38,16 @@ class Inputs:
 
 
 def read_inputs(
-    features: Any, responses: Any, *, lagged: bool, trials: Any, mask: Any, **columns: Any
+    features: Any,
+    responses: Any,
+    *,
+    lagged: bool,
+    trials: Any,
+    mask: Any,
+    sfreq: float | None,
+    features_sfreq: Any,
+    spike_times: str | None,
+    **columns: Any,
 ) -> Inputs:
     """`columns` are the confounds, groups, table and exclude of `load_dataset`."""
     named = dict(features) if isinstance(features, Mapping) else {"features": features}
@@ -48,28 +57,56 @@ def read_inputs(
             f"not {list(named)}."
         )
     listed = {name: _column_names(own) for name, own in named.items()}
-    series = {
-        name: _read(own, f'the feature space "{name}"', lagged)
-        for name, own in named.items()
-        if not listed[name]
+    titles = {name: f'the feature space "{name}"' for name in named if not listed[name]}
+    rates = _own_rates(features_sfreq, list(titles))
+    sources = {title: named[name] for name, title in titles.items()}
+    options: dict[str, dict[str, Any]] = {
+        title: {"lagged": lagged, "sfreq": rates[name], "recording": named[name]}
+        for name, title in titles.items()
     }
-    tabular = mask is None and (isinstance(responses, pd.DataFrame) or is_table_path(responses))
-    target = None if tabular else _read(responses, "the responses", lagged, mask)
-    lengths = _common_lengths(series if target is None else {"the responses": target, **series})
+    reserve = [name for own in listed.values() for name in own]
+    used = names_in([reserve, trials, columns["groups"], columns["confounds"]])
+    tabular = mask is None and is_table(responses) and spike_times is None
+    if not tabular and spike_times is None:
+        exclude = [] if columns["exclude"] is None else as_list(columns["exclude"])
+        sources[_RESPONSES] = responses
+        options[_RESPONSES] = {
+            "lagged": lagged,
+            "recording": responses,
+            "mask": mask,
+            "exclude": exclude,
+            "reserve": used,
+        }
+    tables = [responses] if tabular else columns["table"]
+    tables = tables if isinstance(tables, list | tuple) else [tables]
+    series = _read_sides(sources, options, [*used, *tables])
+    target = series.pop(_RESPONSES, None)
+    sfreq = _sampling_rate(sfreq, None if target is None else target.sfreq)
+    wanted = [] if target is None else _lengths(target)
+    if any(rates.values()) and sfreq is None:
+        raise InputError("features_sfreq= needs the responses' rate too. Give it with sfreq=.")
+    if any(rates.values()) and tabular:
+        wanted = [open_table(responses, _RESPONSES).rows.count]
+    series = {n: _at_rate(own, sfreq, wanted, spike_times is None) for n, own in series.items()}
+    if spike_times is not None:
+        target = _from_spikes(responses, spike_times, sfreq, list(series.values()))
+    lengths = _common_lengths(series if target is None else {_RESPONSES: target, **series})
     if lengths is not None:
         columns["groups"] = _for_each_sample(columns["groups"], lengths)
-        if _is_list_of_trials(columns["confounds"]):
+        if is_list_of_trials(columns["confounds"]):
             columns["confounds"] = _joined(columns["confounds"])
     data = load_dataset(
         responses if target is None else target.samples,
         None,
         blocks=trials,
-        reserve=[name for own in listed.values() for name in own],
+        reserve=reserve,
         needs_target=False,
         **columns,
     )
     spaces = {
-        name: _from_columns(data, own) if own else _aligned(series[name].samples, name, data)
+        name: _from_columns(data, own)
+        if own
+        else _aligned(series[titles[name]].samples, name, data)
         for name, own in listed.items()
     }
     division = data.groups if data.blocks is None else data.blocks
@@ -80,17 +117,13 @@ def read_inputs(
         codes = pd.factorize(division, use_na_sentinel=False)[0].astype(np.int64)
     if data.groups is None and codes.max() > 0:
         data = replace(data, groups=pd.Series(codes + 1, data.index, name="trial"))
-    return Inputs(data, spaces, codes, None if target is None else target.sfreq)
+    return Inputs(data, spaces, codes, sfreq)
 
 
 def _column_names(source: Any) -> list[str]:
     """The names, if the source is columns of the table rather than files."""
     names = list(source) if isinstance(source, list | tuple) else [source]
-    suffixes = (".npy", ".fif", ".gz", ".nii", ".gii")
-    plain = all(
-        isinstance(name, str) and not is_table_path(name) and not name.lower().endswith(suffixes)
-        for name in names
-    )
+    plain = all(isinstance(name, str) and not is_data_path(name) for name in names)
     return names if plain else []
 
 
@@ -101,14 +134,6 @@ def _from_columns(data: Dataset, names: list[str]) -> Samples:
     return Samples(values, Layout({"feature": pd.Index(frame.columns)}))
 
 
-def _is_list_of_trials(source: Any) -> bool:
-    return (
-        isinstance(source, list | tuple)
-        and len(source) > 0
-        and not any(isinstance(item, list | tuple | str) or np.isscalar(item) for item in source)
-    )
-
-
 def _joined(trials: Any) -> Any:
     with reading("the confounds of the trials"):
         if isinstance(trials[0], pd.DataFrame | pd.Series):
@@ -116,74 +141,76 @@ def _joined(trials: Any) -> Any:
         return np.concatenate(trials)
 
 
-def _read(source: Any, name: str, lagged: bool, mask: Any = None) -> Series:
-    several = isinstance(source, list | tuple) and len(source) > 0 and all(map(is_path, source))
-    try:
-        if not (several or _is_list_of_trials(source)):
-            return _read_one(source, lagged, mask)
-        parts = [_read_one(part, lagged, mask) for part in source]
-        if len({part.sfreq for part in parts}) > 1:
-            raise InputError("The trials differ in their sampling rates.")
-        samples = stack(
-            [part.samples for part in parts], [f"trial {k + 1}" for k in range(len(parts))]
+def _sampling_rate(given: float | None, own: float | None) -> float | None:
+    if given is not None and amount("sfreq", given) == 0:
+        raise InputError("sfreq must be more than 0.")
+    if given is not None and own is not None and not np.isclose(given, own, rtol=1e-4):
+        raise InputError(f"sfreq is {given}, but the responses are sampled at {own:g} Hz.")
+    return given if own is None else round(own, 6)
+
+
+def _own_rates(given: Any, names: list[str]) -> dict[str, float | None]:
+    rates = dict(given) if isinstance(given, Mapping) else dict.fromkeys(names, given)
+    if unknown := set(rates) - set(names):
+        raise InputError(f'features_sfreq= names "{unknown.pop()}", which is not one of {names}.')
+    if any(rate is not None and amount("features_sfreq", rate) == 0 for rate in rates.values()):
+        raise InputError("features_sfreq must be more than 0.")
+    return {name: rates.get(name) for name in names}
+
+
+def _read_sides(
+    sources: dict[str, Any], options: dict[str, dict[str, Any]], others: list[Any]
+) -> dict[str, Series]:
+    """A MATLAB matrix comes last, since the rest tell which of its axes holds the samples."""
+    opened: dict[str, Runs] = {}
+    for name, source in sources.items():
+        with naming(name):
+            opened[name] = open_trials(source)
+    unsure = {name: [own for _, own in runs if is_unsure(own)] for name, runs in opened.items()}
+    series: dict[str, Series] = {}
+    for name in sorted(opened, key=lambda name: bool(unsure[name])):
+        counts = {len(own.samples.values) for own in series.values()}
+        if unsure[name]:
+            tables = [open_table(own, name).frame if is_table(own) else own for own in others]
+            possible = (set(sample_counts(own).values()) for own in unsure.values() if own)
+            counts = counts | counts_of(tables, unsure[name]) or set.intersection(*possible)
+        with naming(name):
+            series[name] = read_series(oriented(opened[name], counts), **options[name])
+    return series
+
+
+def _lengths(series: Series) -> list[int]:
+    return series.lengths or [len(series.samples.values)]
+
+
+def _at_rate(space: Series, sfreq: float | None, wanted: list[int], centered: bool) -> Series:
+    """A trial that comes within a sample of its `wanted` length gets that length."""
+    if space.sfreq is None or sfreq is None or np.isclose(space.sfreq, sfreq, rtol=1e-6):
+        return space
+    ratio, old = space.sfreq / sfreq, _lengths(space)
+    lengths = [max(1, round(n / ratio)) for n in old]
+    if len(wanted) == len(old):
+        pairs = zip(lengths, wanted, strict=True)
+        lengths = [n if abs(own - n) <= max(1, 1 / ratio) else own for own, n in pairs]
+    trials = np.split(space.samples.values, np.cumsum(old)[:-1])
+    values = [
+        resample(own, ratio, n, centered=centered) for own, n in zip(trials, lengths, strict=True)
+    ]
+    return Series(Samples(np.concatenate(values), space.samples.layout), space.lengths and lengths)
+
+
+def _from_spikes(source: Any, unit: str, sfreq: float | None, spaces: list[Series]) -> Series:
+    if sfreq is None or not spaces:
+        raise InputError(
+            "Spikes are counted in the samples of the features. Give these as arrays or files, "
+            "and the rate of the counts with sfreq=."
         )
-    except InputError as error:
-        raise InputError(f"In {name}: {error}") from error
-    lengths = [n for part in parts for n in part.lengths or [len(part.samples.values)]]
-    return Series(samples, lengths if max(lengths) > 1 else None, parts[0].sfreq)
-
-
-def _read_one(source: Any, lagged: bool, mask: Any) -> Series:
-    if is_path(source) and not is_table_path(source):
-        is_raw = str(source).lower().removesuffix(".gz").endswith(_RAW_SUFFIXES)
-        source = _open_raw(source) if is_raw else open_file(source)
-    if hasattr(source, "annotations") and hasattr(source, "first_samp"):
-        return _from_raw(source)
-    if isinstance(source, pd.Series):
-        source = source.to_frame("value" if source.name is None else source.name)
-    elif isinstance(source, list | tuple) or getattr(source, "ndim", None) == 1:
-        with reading("the values"):
-            source = np.asarray(source)
-        source = source[:, None] if source.ndim == 1 else source
-    read = read_data(source, mask, ())
-    if not isinstance(read, Samples):
-        data = load_dataset(source, None, needs_target=False)
-        read = Samples(data.values, data.layout, data.index, data.table.reset_index(drop=True))
-    return _unrolled(read) if lagged and "time" in read.layout.axes else Series(read)
-
-
-def _open_raw(path: Any) -> Any:
-    import mne
-
-    with reading(path):
-        return mne.io.read_raw_fif(existing_file(path), verbose="error")
-
-
-def _from_raw(raw: Any) -> Series:
-    """The good data channels. Samples that are annotated as bad are missing."""
-    picks = data_channels(raw.info)
-    values = raw.get_data(picks, reject_by_annotation="NaN", verbose="error").T
-    names = pd.Index([raw.ch_names[pick] for pick in picks])
-    layout = Layout({"channel": names}, attrs=sensor_attrs(raw.info, picks))
-    return Series(Samples(as_matrix(values), layout), None, float(raw.info["sfreq"]))
-
-
-def _unrolled(epochs: Samples) -> Series:
-    """Each epoch as a trial, with a row for each of its times."""
-    axes = dict(epochs.layout.axes)
-    shaped = np.moveaxis(epochs.layout.unflatten(epochs.values), 1 + list(axes).index("time"), 1)
-    times = axes.pop("time")
-    step = even_step(times) if epochs.layout.units.get("time") == "s" else None
-    columns = epochs.columns
-    if columns is not None:
-        columns = columns.iloc[np.repeat(np.arange(len(columns)), len(times))]
-    samples = Samples(
-        shaped.reshape(len(shaped) * len(times), -1),
-        replace(epochs.layout, axes=axes or {"feature": pd.RangeIndex(1)}),
-        columns=None if columns is None else columns.reset_index(drop=True),
-        implied={name: np.repeat(own, len(times)) for name, own in epochs.implied.items()},
-    )
-    return Series(samples, [len(times)] * len(shaped), None if step is None else 1 / step)
+    trials: list[Any] = []
+    for _, own in open_trials(source):
+        parts: list[Any] = own.parts if isinstance(own, Stored) else [own]
+        trials += [read_table(part) if is_table_path(part) else part for part in parts]
+    timed = next((own for own in spaces if own.lengths), spaces[0])
+    return Series(count_spikes(trials, unit, sfreq, _lengths(timed)), timed.lengths, sfreq)
 
 
 def _common_lengths(series: dict[str, Series]) -> list[int] | None:
@@ -198,7 +225,8 @@ def _common_lengths(series: dict[str, Series]) -> list[int] | None:
             k = int(np.argmax(np.not_equal(own, lengths)))
             raise InputError(
                 f"Trial {k + 1} has {lengths[k]} samples of {first}, but {own[k]} of {name}. "
-                "Resample and crop them alike, with time on the first axis."
+                "Crop them alike, with time on the first axis, or give the rate of the features "
+                "with features_sfreq=."
             )
     return lengths or None
 
@@ -223,6 +251,7 @@ def _aligned(space: Samples, name: str, data: Dataset) -> Samples:
     if len(space.values) != count:
         raise InputError(
             f'The feature space "{name}" has {len(space.values)} samples, but the responses have '
-            f"{count}. Both need samples on their first axis, at one sampling rate."
+            f"{count}. Both need samples on their first axis, at one sampling rate, or else "
+            "features_sfreq=."
         )
     return space

@@ -8,8 +8,10 @@ import pandas as pd
 import xarray as xr
 
 from foldwise.errors import InputError
+from foldwise.io.arrays import Stored
 from foldwise.io.columns import require_name
-from foldwise.io.files import is_table_path, open_file
+from foldwise.io.files import is_array_path, is_table_path, open_file
+from foldwise.io.orientation import as_samples, orient
 from foldwise.io.samples import Samples
 from foldwise.io.sources import read_data
 from foldwise.io.tabular import Table
@@ -48,11 +50,10 @@ def read_scores(
 
 
 def _from_files(paths: list[Path], mask: Path | None) -> xr.DataArray:
-    if paths[0].suffix.lower() == ".npy":
-        if len(paths) > 1 or mask is not None:
-            raise InputError("Give one array, with participants first and NaN in place of a mask.")
-        array = np.atleast_1d(open_file(paths[0]))
-        return xr.DataArray(array).rename(dim_0="participant")
+    if is_array_path(paths[0]):
+        if mask is not None:
+            raise InputError("A mask is for images. In arrays, put NaN outside it.")
+        return _from_arrays(paths)
     samples = read_data(paths, mask, ())
     if not isinstance(samples, Samples) or "channel" in samples.layout.axes:
         raise InputError(f"{paths[0]} does not hold scores. Give images, an array or a table.")
@@ -63,6 +64,31 @@ def _from_files(paths: list[Path], mask: Path | None) -> xr.DataArray:
         )
     names = list(map(str, paths)) if len(paths) > 1 else np.arange(count) + 1
     return samples.layout.label(samples.values, {"participant": names})
+
+
+def _from_arrays(paths: list[Path]) -> xr.DataArray:
+    """One array with all participants, or one for each."""
+    files = [open_file(path) for path in paths]
+    if not all(isinstance(own, Stored) for own in files):
+        raise InputError("Give arrays of scores. These files hold recordings or images too.")
+    if len(files) == 1:
+        arrays = [own.reset_coords(drop=True) for own in orient([as_samples(files[0])])]
+        array = xr.concat(arrays, arrays[0].dims[0])
+        if files[0].axes is None:
+            return xr.DataArray(array.to_numpy()).rename(dim_0="participant")
+        if "sample" not in array.dims:
+            raise InputError(f'One axis of {paths[0]} must be named "participant".')
+        return array.rename(sample="participant")
+    scores = [np.asarray(own) for own in files]
+    for path, own in zip(paths, scores, strict=True):
+        if own.shape != scores[0].shape:
+            raise InputError(f"{paths[0]} has shape {scores[0].shape}, but {path} has {own.shape}.")
+    stacked = xr.DataArray(np.stack(scores)).rename(dim_0="participant")
+    if (axes := files[0].axes) is not None:
+        if len(set(axes) - {"participant"}) != scores[0].ndim:
+            raise InputError(f"{paths[0]} has shape {scores[0].shape}. Name each of its axes.")
+        stacked = stacked.rename(dict(zip(stacked.dims[1:], axes, strict=True)))
+    return stacked.assign_coords(participant=list(map(str, paths)))
 
 
 def _from_table(table: Table, names: list[str]) -> xr.DataArray:

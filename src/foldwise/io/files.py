@@ -7,12 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from foldwise.errors import InputError
+from foldwise.memory import require_memory
 from foldwise.provenance.files import note_file
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
+IMAGE_SUFFIXES = (".nii", ".nii.gz", ".gii")
+_RECORDING_SUFFIXES = (".fif", ".fif.gz", "-tfr.h5", ".set", ".edf", ".bdf", ".vhdr")  # and more
+DAMAGED = "The file may be cut short or damaged, or hold another kind of data."
+_FOLDER_SUFFIXES = (".ds", ".mff", ".mefd")
 
 
 def is_path(value: object) -> bool:
@@ -29,18 +33,39 @@ def split_name(path: str | os.PathLike[str]) -> tuple[Path, str | None]:
 
 
 def is_table_path(value: Any) -> bool:
-    return is_path(value) and split_name(value)[0].suffix.lower() in TABLE_SUFFIXES
+    name = split_name(value)[0].name if is_path(value) else ""
+    return name.lower().removesuffix(".gz").endswith(TABLE_SUFFIXES)
+
+
+def is_array_path(value: Any) -> bool:
+    return is_path(value) and split_name(value)[0].suffix.lower() in ARRAY_SUFFIXES
+
+
+def is_data_path(value: Any) -> bool:
+    """Whether text that could be the name of a column is that of a file."""
+    if not isinstance(value, str):
+        return is_path(value)
+    file = split_name(value)[0]
+    known = file.name.lower().endswith((*ARRAY_SUFFIXES, *IMAGE_SUFFIXES, *_RECORDING_SUFFIXES))
+    return known or is_table_path(value) or (bool(file.suffix) and os.path.lexists(file))
+
+
+def require_room(n_bytes: float, file: object) -> None:
+    remedy = "If the file is much smaller than that, it is damaged. Otherwise save a part of it."
+    require_memory(n_bytes, f"The data in {file}", remedy)
 
 
 @contextmanager
-def reading(name: object) -> Iterator[None]:
+def reading(name: object, advice: str = "") -> Iterator[None]:
     """Report a reader's failure as a problem with the input called `name`."""
     try:
         yield
     except InputError:
         raise
     except Exception as error:  # on a damaged file, readers raise every kind of exception
-        raise InputError(f"Cannot read {name}: {error or type(error).__name__}") from error
+        reason = str(error) or type(error).__name__
+        reason = f"{reason.rstrip('.')}. {advice}" if advice else reason
+        raise InputError(f"Cannot read {name}: {reason}") from error
 
 
 def existing_file(path: str | os.PathLike[str]) -> Path:
@@ -53,20 +78,33 @@ def existing_file(path: str | os.PathLike[str]) -> Path:
     return file
 
 
-def open_file(path: str | os.PathLike[str]) -> Any:
-    """Return the array, epochs or image that a file holds."""
-    file = existing_file(path)
-    name = file.name.lower()
-    with reading(file):
-        if name.endswith(".npy"):
-            return np.lib.format.open_memmap(file, mode="r")  # refuses pickled objects
-        if name.endswith((".fif", ".fif.gz")):
-            import mne
+def open_file(path: str | os.PathLike[str], *, wide: bool = False) -> Any:
+    """Return what a file holds: a `Stored` array, an image, or MNE's objects.
 
-            return mne.read_epochs(file, verbose="error")
-        if name.endswith((".nii", ".nii.gz", ".gii")):
+    With `wide`, a file's only matrix is taken even if there are vectors beside it.
+    """
+    if is_array_path(path):
+        from foldwise.io.arrays import open_array
+
+        return open_array(path, wide=wide)
+    file, name = split_name(path)
+    is_folder = file.suffix.lower() in _FOLDER_SUFFIXES and file.expanduser().is_dir()
+    file = file.expanduser() if is_folder else existing_file(file)
+    if name is not None:
+        raise InputError(f'{file} has no variables to pick from. Leave out ":{name}".')
+    with reading(file, DAMAGED):
+        if file.name.lower().endswith(IMAGE_SUFFIXES):
             import nibabel
 
             return nibabel.load(file)
-    known = ", ".join((".npy", "-epo.fif", ".nii", ".nii.gz", ".gii", *TABLE_SUFFIXES))
-    raise InputError(f"The format of {file} is unknown. These can be read: {known}.")
+        from foldwise.io.recordings import open_recording
+
+        return open_recording(file)
+
+
+def unknown_format(file: Path) -> InputError:
+    known = ", ".join((*ARRAY_SUFFIXES, *TABLE_SUFFIXES, *IMAGE_SUFFIXES, *_RECORDING_SUFFIXES))
+    return InputError(
+        f"The format of {file} is unknown. These can be read: {known}, and the other recordings "
+        "that mne.io.read_raw reads."
+    )

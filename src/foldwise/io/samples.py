@@ -1,6 +1,6 @@
 """Samples as a matrix, with whatever else their source says about them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,10 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.io.columns import require_name
 from foldwise.io.sensors import sensor_attrs
 from foldwise.layout import Layout
+from foldwise.memory import require_memory
 
-_AXES = {2: ("feature",), 3: ("channel", "time"), 4: ("channel", "frequency", "time")}
+AXES = {2: ("feature",), 3: ("channel", "time"), 4: ("channel", "frequency", "time")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +24,7 @@ class Samples:
     index: pd.Index | None = None
     columns: pd.DataFrame | None = None  # side columns, with string names
     implied: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # yield to real columns
+    notes: tuple[tuple[str, str, str], ...] = ()  # what was decided in reading, as findings
 
 
 def as_matrix(array: NDArray[Any]) -> NDArray[Any]:
@@ -36,6 +39,10 @@ def as_matrix(array: NDArray[Any]) -> NDArray[Any]:
     if array.dtype.kind not in "biufO":
         raise InputError(f"X must hold numbers, but its type is {array.dtype}.")
     single = array.dtype.kind == "f" and array.dtype.itemsize == 4
+    if array.dtype != np.float64 and not single:
+        require_memory(
+            8 * array.size, "The data, as floating-point numbers,", "Use a part of them."
+        )
     try:
         floats = np.require(array, np.float32 if single else np.float64, "A")
     except (TypeError, ValueError) as error:
@@ -52,13 +59,13 @@ def from_array(data: Any) -> Samples:
         array = np.asarray(data)
     except ValueError as error:
         raise InputError("The samples in X differ in shape.") from error
-    if array.ndim == 0 or array.ndim > max(_AXES):
+    if array.ndim == 0 or array.ndim > max(AXES):
         found = f"a {type(data).__name__}" if array.ndim == 0 else f"of shape {array.shape}"
         raise InputError(
             f"X must be an array of 2 to 4 axes, a table, epochs, an image or a path, not {found}."
         )
     values = as_matrix(array)
-    axes = zip(_AXES[array.ndim], array.shape[1:], strict=True)
+    axes = zip(AXES[array.ndim], array.shape[1:], strict=True)
     return Samples(values, Layout({name: pd.RangeIndex(n) for name, n in axes}))
 
 
@@ -77,11 +84,12 @@ def from_xarray(array: Any) -> Samples:
     return Samples(values, layout, index, pd.DataFrame(columns) if columns else None)
 
 
-def data_channels(info: Any) -> NDArray[np.int64]:
+def data_channels(info: Any, exclude: Collection[str] = ()) -> NDArray[np.int64]:
     import mne
 
     kinds = dict.fromkeys(("meg", "eeg", "csd", "seeg", "ecog", "dbs", "fnirs"), True)
-    picks: NDArray[np.int64] = mne.pick_types(info, **kinds, ref_meg=False, exclude="bads")
+    left_out = [*info["bads"], *(require_name(name, info["ch_names"]) for name in exclude)]
+    picks: NDArray[np.int64] = mne.pick_types(info, **kinds, ref_meg=False, exclude=left_out)
     if len(picks) == 0:
         raise InputError(
             "There are no good data channels. Check info['bads'] and the channel types."
@@ -89,11 +97,11 @@ def data_channels(info: Any) -> NDArray[np.int64]:
     return picks
 
 
-def from_epochs(epochs: Any) -> Samples:
+def from_epochs(epochs: Any, exclude: Collection[str] = ()) -> Samples:
     """Take the good data channels of mne.Epochs or of an EpochsTFR."""
     import mne
 
-    picks = data_channels(epochs.info)
+    picks = data_channels(epochs.info, exclude)
     axes = {"channel": pd.Index([epochs.ch_names[i] for i in picks])}
     if isinstance(epochs, mne.BaseEpochs):
         data = epochs.get_data(copy=False, verbose="error")  # may drop epochs, so it comes first
@@ -132,6 +140,7 @@ def stack(runs: Sequence[Samples], names: Sequence[str]) -> Samples:
         for name in first.implied
         if all(name in run.implied for run in runs)
     }
+    require_memory(2 * sum(run.values.nbytes for run in runs), "Joining the runs", "Use fewer.")
     if max(sizes) > 1:
         implied["run"] = np.repeat(np.arange(1, len(runs) + 1), sizes)
     frames = [

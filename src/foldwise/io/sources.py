@@ -1,60 +1,202 @@
 """Choosing the reader for whatever was passed as X."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence, Sized
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
-import pandas as pd
+import numpy as np
 
 from foldwise.errors import InputError
-from foldwise.io.files import is_path, is_table_path, open_file
+from foldwise.io.arrays import Stored
+from foldwise.io.columns import find_name
+from foldwise.io.continuous import Recording
+from foldwise.io.files import is_array_path, is_path, is_table_path, open_file
 from foldwise.io.hemispheres import join_hemispheres
 from foldwise.io.images import from_surface, from_volume, is_surface, is_volume
+from foldwise.io.orientation import as_samples, is_unsure, orient
 from foldwise.io.samples import Samples, from_array, from_epochs, from_xarray, stack
+from foldwise.io.tables import read_table
 from foldwise.io.tabular import Table, join, open_table
+from foldwise.io.triggers import is_table
+from foldwise.io.variables import stored_values
+
+Runs = list[tuple[str, Any]]  # each with its name for messages
 
 
-def read_data(data: Any, mask: Any, exclude: Collection[str]) -> Samples | Table:
-    """Read one source or a list of them: tables are joined, anything else is stacked."""
+def read_data(
+    data: Any, mask: Any, exclude: Collection[str], others: Sequence[Any] = ()
+) -> Samples | Table:
+    """Read one source or a list of them: tables are joined, anything else is stacked.
+
+    `others` are the inputs with a row for each sample, as values or names. They tell which axis
+    of a MATLAB array holds the samples, and which columns of a recording are no channels.
+    """
     if isinstance(data, Samples):
         return data
-    several = isinstance(data, list | tuple) and len(data) > 0 and _is_source(data[0])
-    sources = join_hemispheres(list(data)) if several else [data]
-    names = [
-        str(source) if is_path(source) else f"X[{i}]" if several else "X"
-        for i, source in enumerate(sources)
-    ]
-    tabular = [isinstance(source, pd.DataFrame) or is_table_path(source) for source in sources]
-    if all(tabular):
+    if isinstance(data, Recording):
         _refuse_mask(mask)
-        tables = [
-            open_table(s, name, stem="feature") for s, name in zip(sources, names, strict=True)
-        ]
-        return join(tables, exclude)
-    if any(tabular):
+        return _read_recording(data, exclude, names_in(others))
+    runs = list_runs(data)
+    tabular = {name: is_table(own) for name, own in runs}
+    if all(tabular.values()):
+        _refuse_mask(mask)
+        return join([open_table(own, name, stem="feature") for name, own in runs], exclude)
+    if any(tabular.values()):
+        table, other = (next(n for n in tabular if tabular[n] == side) for side in (True, False))
         raise InputError(
-            f"{names[tabular.index(True)]} is a table but {names[tabular.index(False)]} is not. "
+            f"{table} is a table but {other} is not. "
             "Give a table of targets and confounds as the table option."
         )
     mask = open_file(mask) if is_path(mask) else mask
-    return stack([_read_samples(source, mask) for source in sources], names)
+    runs = open_runs(runs, wide=True)
+    for stored in (own for _, own in runs if isinstance(own, Stored)):
+        for name in set(stored.refused) & set(names_in(others)):
+            stored.refused[name].load()  # which says why it is no column
+    runs = [(name, as_samples(own) if isinstance(own, Stored) else own) for name, own in runs]
+    unsure = [own for _, own in runs if is_unsure(own)]
+    runs = oriented(runs, counts_of(others, unsure) if unsure else ())
+    parts = []
+    for name, own in runs:
+        with naming(name):
+            parts.append(_read_samples(own, mask, exclude))
+    return stack(parts, [name for name, _ in runs])
 
 
-def _read_samples(source: Any, mask: Any) -> Samples:
-    data = open_file(source) if is_path(source) else source
+def list_runs(data: Any) -> Runs:
+    several = isinstance(data, list | tuple) and len(data) > 0 and _is_source(data[0])
+    return [
+        (str(source) if is_path(source) else f"X[{i}]" if several else "X", source)
+        for i, source in enumerate(join_hemispheres(list(data)) if several else [data])
+    ]
+
+
+def open_runs(runs: Runs, *, wide: bool = False) -> Runs:
+    """Open the files that are not tables."""
+    opened: Runs = []
+    for name, source in runs:
+        is_file = is_path(source) and not is_table_path(source)
+        data = open_file(source, wide=wide) if is_file else source
+        opened += _numbered(name, data) if is_file and isinstance(data, list) else [(name, data)]
+    return opened
+
+
+def oriented(runs: Runs, counts: Collection[int]) -> Runs:
+    """Stored arrays with their samples first, and each of their cells as a run."""
+    arrays = iter(orient([own for _, own in runs if isinstance(own, Stored)], counts))
+    result: Runs = []
+    for name, own in runs:
+        is_stored = isinstance(own, Stored)
+        result += _numbered(name, [next(arrays) for _ in own.parts] if is_stored else [own])
+    return result
+
+
+def prepared(
+    recording: Recording, runs: Runs, exclude: Collection[str], reserve: Collection[str]
+) -> Runs:
+    """Each run filtered and cut. They are opened in turn, since their epochs are much smaller."""
+    several = isinstance(recording.events, list | tuple)
+    events = list(recording.events) if several else [recording.events]
+    if len(events) == 1 and not is_table(events[0]):
+        events = events * len(runs)
+    if len(events) != len(runs):
+        raise InputError(
+            f"There are {len(runs)} runs and {len(events)} sources of events. Give one for each."
+        )
+    result: Runs = []
+    for run, own_events in zip(runs, events, strict=True):
+        opened = open_runs([run], wide=True)
+        if len(opened) > 1 and is_table(own_events):
+            raise InputError(f"{run[0]} has {len(opened)} trials, but one table of events.")
+        marker = [] if is_table(own_events) else [own_events]
+        counts = counts_of([*marker, *reserve], [own for _, own in opened if is_unsure(own)])
+        for name, data in oriented(opened, counts):
+            data = read_table(data) if is_table_path(data) else data
+            with naming(name):
+                result.append((name, recording.prepare(data, own_events, exclude, reserve)))
+    return result
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Say which of the inputs a problem is in."""
+    try:
+        yield
+    except InputError as error:
+        if name == "X" or name in str(error):
+            raise
+        raise InputError(f"In {name}: {error}") from error
+
+
+def is_raw(data: Any) -> bool:
+    return _is_a(data, "BaseRaw")
+
+
+def _numbered(name: str, items: list[Any]) -> Runs:
+    several = len(items) > 1
+    return [(f"part {k} of {name}" if several else name, own) for k, own in enumerate(items, 1)]
+
+
+def names_in(others: Sequence[Any]) -> list[str]:
+    lists = (own if isinstance(own, list | tuple) else [own] for own in others)
+    return list(dict.fromkeys(name for own in lists for name in own if isinstance(name, str)))
+
+
+def counts_of(others: Sequence[Any], runs: Sequence[Stored]) -> set[int]:
+    """The numbers of samples that the other inputs may have."""
+    counts = {len(own) for own in others if isinstance(own, Sized) and not names_in([own])}
+    for own in others:
+        if isinstance(own, list | tuple) and len(names_in([own])) < len(own):
+            counts.add(len(own))  # labels, since they repeat
+        elif is_array_path(own):
+            counts |= set(stored_values(own).shape)
+    beside = [own for run in runs for own in run.beside]
+    for name in names_in(others) if beside else ():
+        found = find_name(name, beside[0]) or find_name(name.rpartition("_")[0], beside[0])
+        if found is not None and all(found in own for own in beside):
+            counts.add(sum(max(own[found].shape) for own in beside))
+    return counts
+
+
+def _read_recording(recording: Recording, exclude: Collection[str], reserve: list[str]) -> Samples:
+    if recording.epoch is None:
+        raise _needs_epochs()
+    runs = prepared(recording, list_runs(recording.source), exclude, reserve)
+    parts = [replace(from_epochs(own), index=None, implied={}) for _, own in runs]
+    counts = np.sum([own.info["temp"] for _, own in runs], axis=0)
+    return replace(stack(parts, [name for name, _ in runs]), notes=(recording.note(*counts),))
+
+
+def _needs_epochs() -> InputError:
+    return InputError(
+        "These data are continuous, or are trials with different times. Give the window to cut "
+        "around each event: --epoch 0 0.8, or in Python fw.Recording(data, epoch=(0, 0.8))."
+    )
+
+
+def _read_samples(data: Any, mask: Any, exclude: Collection[str]) -> Samples:
+    if is_raw(data):
+        raise _needs_epochs()
+    if exclude and not _is_epochs(data):
+        raise InputError(
+            "exclude names columns or channels to leave out, and these data have none."
+        )
     if is_volume(data):
         return from_volume(data, mask)
     if is_surface(data):
         return from_surface(data, mask)
     _refuse_mask(mask)
     if _is_epochs(data):
-        return from_epochs(data)
-    return from_xarray(data) if _is_a(data, "DataArray") else from_array(data)
+        return from_epochs(data, exclude)
+    if not _is_a(data, "DataArray"):
+        return from_array(data)
+    return from_xarray(data.expand_dims("feature", 1) if data.ndim == 1 else data)
 
 
 def _is_source(item: Any) -> bool:
     """Whether an item of a list is a whole input, rather than one row of an array."""
-    tabular = isinstance(item, pd.DataFrame)
-    return tabular or is_path(item) or is_volume(item) or is_surface(item) or _is_epochs(item)
+    is_image = is_volume(item) or is_surface(item)
+    return is_table(item) or is_path(item) or is_image or _is_epochs(item) or is_raw(item)
 
 
 def _is_epochs(data: Any) -> bool:

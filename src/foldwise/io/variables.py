@@ -5,18 +5,25 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from foldwise.arguments import as_list
 from foldwise.errors import InputError
+from foldwise.io.arrays import Stored
 from foldwise.io.cells import refuse_misread_numbers
 from foldwise.io.columns import find_name, with_text_names
+from foldwise.io.files import is_array_path, open_file, split_name
 from foldwise.io.identifiers import Identifiers, find_identifiers, index_identifiers
 from foldwise.io.matching import Rows, match_rows, require_length
+from foldwise.io.orientation import side_columns
 
 _DEFAULT_NAMES = {"y": "target", "confounds": "confound", "groups": "group", "blocks": "block"}
 
 
 def column_names(given: Any, n_samples: int, columns: Collection[str]) -> list[str] | None:
     """Return the column names that `given` stands for, or None if it holds values."""
+    if _are_array_paths(given):
+        return None
     if given is None or isinstance(given, str):
         return [] if given is None else [given]
     if not isinstance(given, list | tuple | pd.Index) or not all(isinstance(x, str) for x in given):
@@ -43,7 +50,9 @@ def aligned_values(given: Any, role: str, rows: Rows) -> pd.DataFrame:
         parts = {str(key): aligned_column(v, f'{role}["{key}"]', rows) for key, v in given.items()}
         return pd.DataFrame(parts, index=pd.RangeIndex(rows.count))
     name = _DEFAULT_NAMES.get(role, "value")
-    if isinstance(given, pd.Series | pd.DataFrame):
+    if _are_array_paths(given):
+        frame = pd.concat([_stored_columns(own, role, rows) for own in as_list(given)], axis=1)
+    elif isinstance(given, pd.Series | pd.DataFrame):
         frame = _aligned_pandas(given, role, name, rows)
     else:
         frame = _as_frame(given, role, name)
@@ -64,6 +73,30 @@ def only_column(frame: pd.DataFrame, role: str) -> pd.Series:
     if frame.shape[1] != 1:
         raise InputError(f"{role} must be one column, but has {frame.shape[1]}.")
     return frame.iloc[:, 0]
+
+
+def stored_values(path: Any) -> NDArray[Any]:
+    stored = open_file(path)
+    if not isinstance(stored, Stored):
+        raise InputError(f"{path} is a recording. Name one of its fields, such as trialinfo.")
+    return np.atleast_1d(np.asarray(stored).squeeze())
+
+
+def _are_array_paths(given: Any) -> bool:
+    is_list = isinstance(given, list | tuple) and len(given) > 0
+    return all(map(is_array_path, given if is_list else [given]))
+
+
+def _stored_columns(path: Any, role: str, rows: Rows) -> pd.DataFrame:
+    file, name = split_name(path)
+    values = stored_values(path)
+    frame = side_columns({name or file.stem: values}, rows.count)
+    if frame.columns.empty:
+        raise InputError(
+            f"There are {rows.count} samples in {rows.name}, but {path}, given as {role}, has "
+            f"shape {values.shape}. One of its axes must have the samples' length."
+        )
+    return frame
 
 
 def _aligned_pandas(
