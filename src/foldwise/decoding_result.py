@@ -138,16 +138,19 @@ class DecodingResult(Decoded):
 
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot.decoding import pattern_drawing, score_drawing
-        from foldwise.plot.posthoc import draw_patterns
+        from foldwise.plot.posthoc import count_columns, draw_patterns
+        from foldwise.plot.style import in_panels
 
         drawings = {"score": score_drawing(self)}
         before, after = self.base_patterns, self.modified_patterns
         several = len(self.classes or []) > 2 or len(self.settings["target"]) > 1
         if before is not None and after is not None:
-            drawings["modification"] = Drawing(
+            shape = before.shape[several:]
+            drawings["modification"] = in_panels(
                 "The pattern before and after its modification, from all training samples.",
-                partial(draw_patterns, before, after, shape=before.shape[several:]),
+                partial(draw_patterns, before, after, shape=shape),
+                count_columns(before, after, shape),
             )
         elif self.patterns is not None:
-            drawings["patterns"] = pattern_drawing(self.patterns, several)
+            drawings["patterns"] = pattern_drawing(self.patterns, several, self.positive_class)
         return drawings

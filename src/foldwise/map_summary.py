@@ -19,6 +19,13 @@ if TYPE_CHECKING:
 
 _CLUSTERS_SHOWN = 5
 _CHAINS = ("time", "train_time", "test_time", "frequency")
+_CELL_NAMES: dict[tuple[str, ...], str] = {
+    VOLUME_AXES: "voxels",
+    ("vertex",): "vertices",
+    ("time",): "time points",
+    ("channel",): "channels",
+    ("region",): "regions",
+}
 CORRECTIONS = {
     "max": "family-wise, by the maximum over the map",
     "cluster": "family-wise, by the mass of clusters, whose borders it does not test",
@@ -72,6 +79,8 @@ def verdict(result: MapResult) -> str:
         return f"The map was not tested, so it does not show where {target} can be decoded"
     if where := significant_part(result):
         return f"These data predict {target} {where}{controlled}"
+    if summary.too_few(result.settings):
+        return f"There were too few relabellings to show where {target} can be decoded"
     return f"There is no evidence that these data predict {target} anywhere in the map{controlled}"
 
 
@@ -80,11 +89,12 @@ def significant_part(result: MapResult) -> str:
     own = figures(result, 0)
     if not own["n_significant"]:
         return ""
-    where = f"{own['n_significant']:,} of {own['n_cells']:,} cells"
+    noun = _CELL_NAMES.get(tuple(map(str, result.cells.dims)), "cells")
+    where = f"{own['n_significant']:,} of {own['n_cells']:,} {noun}"
     if "cluster" in result.arrays:
         count = sum(row["p_corrected"] <= LEVEL for row in clusters(result, 0))
-        where = f"{counted(count, 'cluster')} of cells"
-    return f"in {where} (corrected for the whole map)"
+        where = f"{counted(count, 'cluster')} covering {where}"
+    return f"in {where} (corrected)"
 
 
 def answers(result: MapResult) -> list[str]:
@@ -128,7 +138,7 @@ def tables(result: MapResult) -> dict[str, pd.DataFrame]:
         n_shown = max(_CLUSTERS_SHOWN, sum(row["p_corrected"] <= LEVEL for row in rows))
         headings = {"cluster": "Cluster", "n_cells": "Cells", "mass": "Mass"}
         headings |= {"p_corrected": "Corrected p", "score": "Best score"}
-        first = metric_title(result.settings["metrics"][0])
+        first = summary.metric_name(result.settings["metrics"][0])
         found[f"The heaviest clusters ({first})"] = pd.DataFrame(
             {title: row[name] for name, title in headings.items()}
             | {"At": _place_text(result, row)}

@@ -104,6 +104,11 @@ def subject(settings: Settings) -> tuple[str, str]:
     return named, f", after controlling for {confounds}" * bool(confounds)
 
 
+def too_few(settings: Settings) -> bool:
+    """Whether even the best score could not have been significant."""
+    return bool((settings["n_permutations"] + 1) * LEVEL < 1)
+
+
 def verdict(result: DecodingResult) -> str:
     """By the first metric."""
     metric, own = next(iter(result.figures().items()))
@@ -115,6 +120,8 @@ def verdict(result: DecodingResult) -> str:
         if gain <= 0:
             return f"The score for {target} beats its null{controlled}, but not chance"
         return f"These data predict {target} better than luck would explain{controlled}"
+    if too_few(result.settings):
+        return f"There were too few relabellings to show whether {target} can be decoded"
     text = f"There is no evidence that these data predict {target}{controlled}"
     if own["p_worse"] <= LEVEL / 2:
         text += ". The score is even worse than luck would explain, so audit the design"
@@ -129,10 +136,9 @@ def answers(result: DecodingResult) -> list[str]:
         if math.isnan(own["p_value"]):
             lines.append(f"{line})")
         else:
-            lines.append(
-                f"{line}, null mean {number(own['null_mean'])}), p = {own['p_value']:.3g}; "
-                f"for a score this poor or poorer, p = {own['p_worse']:.3g}"
-            )
+            line += f", null mean {number(own['null_mean'])}), p = {own['p_value']:.3g}"
+            poor = f"; for a score this poor or poorer, p = {own['p_worse']:.3g}"
+            lines.append(line + poor * (own["p_worse"] < own["p_value"]))
     return lines
 
 

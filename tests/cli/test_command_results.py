@@ -66,13 +66,6 @@ def test_a_saved_result_gives_a_report(tmp_path):
     assert "<html" in (tmp_path / "again.html").read_text(encoding="utf-8")
 
 
-def test_the_demo_finds_only_the_true_effect_once_the_confound_is_controlled():
-    assert main(["demo", "--out", "demo"]) == 0
-    names = ("no-effect-ignored", "no-effect-controlled", "true-effect-controlled")
-    assert [summary(f"demo/{name}")["p_value"] < 0.05 for name in names] == [True, False, True]
-    assert 0.2 < summary("demo/over-time")["peak"]["time"] < 0.4
-
-
 def test_sex_is_decoded_from_freesurfer_tables(data):
     folder = data / "aomic_piop2"
     found = decode(

@@ -100,7 +100,12 @@ class Simulation(Result):
     def drawings(self) -> dict[str, Drawing]:
         from foldwise.plot.audit import draw_simulation
 
-        return {"scores": Drawing("The scores of the data sets.", partial(draw_simulation, self))}
+        return {
+            "scores": Drawing(
+                "The scores of the simulated data sets, beside chance.",
+                partial(draw_simulation, self),
+            )
+        }
 
 
 @recorded

@@ -189,8 +189,10 @@ class ComparisonResult(Mapped):
 
     def tables(self) -> dict[str, pd.DataFrame]:
         over = ", over the targets" * (self.settings["n_targets"] > 1)
+        pairs = wording.readable(self.pairs)
         return {
-            f"Pairs{over}": wording.readable(self.pairs),
+            f"Atoms in bits{over}": pairs.iloc[:, : len(ATOMS)],
+            f"Other measures{over}": pairs.iloc[:, len(ATOMS) :],
             f"Models{over}": wording.readable(self._frame(["correlation", "mi"])),
         }
 

@@ -66,6 +66,11 @@ def describe(pairs: pd.DataFrame, models: pd.DataFrame, settings: dict[str, Any]
             answers[-1] += f". In bits: {'; '.join(own[0].lower() + own[1:] for own in parts)}"
     if len(pairs) > _MOST_PAIRS:
         answers.append(f"{len(pairs) - _MOST_PAIRS} more pairs are in .pairs")
+    if (pairs["normalized_redundancy"] > 1).any():
+        answers.append(
+            "A share passes 100% when the benchmark's unique part is negative, as that of a noisy "
+            "copy of the other model is"
+        )
     against = f" against {settings['benchmark']}" if settings["benchmark"] else ""
     compared = dict.fromkeys(name for pair in settings["pairs"].values() for name in pair)
     others = [name for name in compared if name != settings["benchmark"]]

@@ -145,7 +145,7 @@ class EncodingResult(Mapped):
         }
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        return {"Scores over the targets": self.scores()}
+        return {"Scores over the targets": self.scores()} if self.settings["n_targets"] > 1 else {}
 
     def procedure(self) -> list[str]:
         from foldwise.methods.encoding import of_encoding

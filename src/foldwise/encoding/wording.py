@@ -29,7 +29,7 @@ def _verdict(means: pd.Series, metric: str) -> str:
     if means.empty or means.max() <= 0:
         return "On average, no model predicts the held-out data better than chance"
     best = f"“{means.idxmax()}” predicts the held-out data{' best' * (len(means) > 1)}"
-    return f"{best}, with a mean {metric} of {number(means.max())}. This is not a test"
+    return f"{best}, with a mean {metric} of {number(means.max())} (not tested)"
 
 
 def _methods(settings: Settings) -> dict[str, str]:

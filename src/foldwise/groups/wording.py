@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from foldwise import map_summary
-from foldwise.summary import LEVEL, Words, metric_title, number
+from foldwise.summary import LEVEL, Words, metric_title, number, too_few
 
 if TYPE_CHECKING:
     from foldwise.groups.result import GroupResult
@@ -95,6 +95,8 @@ def _verdict(result: GroupResult) -> str:
     if own.get("n_prevalent") or own.get("p_prevalence", 1) <= settings["alpha"]:
         return f"The effect is present in {threshold}{', in part of the map' * result.is_map}"
     if not own["p_value"] <= (LEVEL if result.method == "sign-flip" else settings["alpha"]):
+        if result.method == "sign-flip" and too_few(settings):
+            return "There are too few participants or sign flips to show an effect"
         return "There is no evidence that anybody in this group has an effect"
     where = result.is_map and map_summary.significant_part(result.as_map)
     text = f"At least some people have an effect{f' {where}' if where else ''}"

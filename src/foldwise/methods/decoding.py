@@ -59,7 +59,7 @@ def of_map(result: MapResult) -> list[str]:
         control = design.correction(settings, metric_name(settings["metrics"][0]))
         if settings["correction"] == "cluster" and "threshold" not in _given(result, "correction"):
             control += " (set from the 95% quantile of the observed and the first null maps)"
-        sentences.append(f"all cells had the same relabelings, and {control}")
+        sentences.append(f"all cells had the same relabellings, and {control}")
     if result.covariance_patterns is not None:
         sentences.append(
             "patterns are the covariance of the features with the output of a model fitted to all "
@@ -72,7 +72,7 @@ def of_audit(result: AuditResult) -> list[str]:
     settings = result.settings
     if settings["has_data"]:
         sentences = of_decoding(result, settings)
-        repeated = "on variables of the design, on altered features and on relabeled data"
+        repeated = "on variables of the design, on altered features and on relabelled data"
     else:
         sentences = [
             f"a design for decoding {_target(settings)} from {_samples(settings)} was examined "
@@ -124,7 +124,7 @@ def of_simulation(settings: Settings) -> list[str]:
         f"{counted(settings['n_features'], 'independent standard normal feature')}",
         f"in as many further data sets, {size} {effect:g} standard deviations of the noise, over "
         "all features" * bool(effect),
-        "features were standardized with the training samples of each fold"
+        "features were standardised with the training samples of each fold"
         * settings["standardize"],
         *model_sentences(settings | {"classes": classes}, settings["metric"], independent=True),
         f"each data set was scored by {metric_name(settings['metric'])} in {folds}",
@@ -191,13 +191,13 @@ def _scoring(result: Result, settings: Settings) -> list[str]:
     serial = any(finding.code == "serial-rows" for finding in result.findings)
     dependent = ("confounds", "n_groups", "blocks", "select")
     independent = not (serial or settings["pseudo_trials"] > 1 or any(map(settings.get, dependent)))
-    steps = ["standardized"] * settings["standardize"]
+    steps = ["standardised"] * settings["standardize"]
     if select:
         amount = f"{100 * select:g}%" if select < 1 else f"{select:,.0f}"
         steps.append(f"reduced to the {amount} with the greatest F statistic")
     regressed = "each feature and the target were" if settings["regress_target"] else None
     return [
-        "neighboring samples resembled each other in both target and features, and so were treated "
+        "neighbouring samples resembled each other in both target and features, and so were treated "
         "as a time series" * serial,
         f"performance was estimated by {design.folds(settings, arguments)}",
         _cross_decoding(arguments) * _is_crossed(result),
@@ -243,22 +243,22 @@ def _null(result: Result, settings: Settings) -> list[str]:
     if any(finding.code == "confounds-determine-target" for finding in result.findings):
         return ["no p-value was computed, because the confounds all but determine the target"]
     if not count:
-        reason = ", because the design allows no other labeling" * settings["exhaustive"]
+        reason = ", because the design allows no other labelling" * settings["exhaustive"]
         return [f"no significance test was made{reason}"]
     tuned = ", tuning included," * bool(settings["tuned"] or settings["searched"])
     amount = f"all {count:,} other" if settings["exhaustive"] else f"{count:,} random"
-    given = "relabelings were drawn in proportion to their likelihood under a model of the target "
+    given = "relabellings were drawn in proportion to their likelihood under a model of the target "
     given += "given the confounds (Berrett et al., 2020)"
     if settings["relabeling"] == "surrogates":
         given = "surrogates changed only the noise of a model of the target given the confounds"
     if not settings["conditional"]:
-        given = "the relabelings did not depend on the confounds" * bool(settings["confounds"])
+        given = "the relabellings did not depend on the confounds" * bool(settings["confounds"])
     return [
-        f"for a one-sided test, the whole analysis{tuned} was repeated with {amount} relabelings, "
+        f"for a one-sided test, the whole analysis{tuned} was repeated with {amount} relabellings, "
         f"in which {_RELABELINGS[settings['relabeling']]}"
         + " (separately on the training and the test side)" * _is_crossed(result)
         + " and the folds were made afresh" * settings["split_afresh"],
         given,
-        "the p-value is the share of all labelings, the true one included, that scored at least as "
+        "the p-value is the share of all labellings, the true one included, that scored at least as "
         "well as the true one" + " (Phipson & Smyth, 2010)" * (not settings["exhaustive"]),
     ]

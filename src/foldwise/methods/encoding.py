@@ -40,7 +40,7 @@ def of_encoding(result: Result) -> list[str]:
         + f", with {counted(settings['gap'], 'sample')} beside each tested span left out of "
         "training" * bool(has_gap),
         *design.confounds(settings, "features and responses were"),
-        "predictors were standardized, using only the training samples of each fold"
+        "predictors were standardised, using only the training samples of each fold"
         * settings["standardize"],
         _penalty(settings, bool(joint)),
         f"each target's score was the {metric_name(settings['metric'])} of its held-out "
@@ -121,7 +121,7 @@ def _comparison_null(settings: Settings) -> list[str]:
 
 def of_explanation(result: Result) -> list[str]:
     settings = result.settings
-    outputs = "were modeled as Gaussian within each class, with one covariance"
+    outputs = "were modelled as Gaussian within each class, with one covariance"
     if settings["n_bins"]:
         outputs = f"were counted in {settings['n_bins']} equally filled bins"
         if len(settings["classes"]) > 2:

@@ -18,7 +18,7 @@ def of_group(result: GroupResult) -> list[str]:
     partial = counted(settings["n_cells_left_out"], "cell")
     method = {"sign-flip": _sign_flips, "prevalence": _prevalence, "bayesian": _bayesian}
     return [
-        f"the scores{metric} of {settings['n_participants']} participants were analyzed at the "
+        f"the scores{metric} of {settings['n_participants']} participants were analysed at the "
         f"group level{cells}",
         "each score was first corrected for its bias by the jackknife" * settings["debiased"],
         f"the analysis left out {partial} that not all participants had"

@@ -58,7 +58,7 @@ def _model(estimator: dict[str, Any]) -> str:
         case "Ridge":
             return f"ridge regression{fixed('alpha')}"
         case "Logistic":
-            return f"L2-penalized logistic regression{fixed('C')}, {_EQUAL}"
+            return f"L2-penalised logistic regression{fixed('C')}, {_EQUAL}"
         case "NaiveBayes":
             return "Gaussian naive Bayes with equal priors"
         case "SVM":
@@ -88,7 +88,7 @@ def _tuning(settings: Settings, metric: str, independent: bool) -> str:
     if independent:
         fewest = min(settings.get("neighborhood_sizes", [settings["n_features"]]))
         how = "by the leave-one-out squared error within each training set" + (
-            f" (by generalized cross-validation from {_ROWS_FOR_GENERALIZED} samples per feature)"
+            f" (by generalised cross-validation from {_ROWS_FOR_GENERALIZED} samples per feature)"
             * (settings["n_samples"] >= _ROWS_FOR_GENERALIZED * fewest)
         )
     return (

@@ -46,7 +46,7 @@ def draw_folds(result: AuditResult, figure: Figure) -> None:
     roles = result.arrays["fold_roles"].to_numpy()
     parts = [result.arrays[name] for name in ("targets", "controlled") if name in result.arrays]
     traces = [own for part in parts for own in part.transpose()][:_MOST_TRACES]
-    figure.set_size_inches(9, 2.6 + 0.95 * len(traces))
+    figure.set_size_inches(7.2, 2.6 + 0.95 * len(traces))
     top, *panels = figure.subplots(
         1 + len(traces), sharex=True, height_ratios=[2, *[1] * len(traces)]
     )

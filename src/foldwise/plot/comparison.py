@@ -17,7 +17,7 @@ from foldwise.comparison.wording import TITLES
 from foldwise.errors import InputError
 from foldwise.plot.field import Field
 from foldwise.plot.fields import draw_field, stack
-from foldwise.plot.style import CHANCE, NULL, PANEL_WIDTH, plain, side_by_side
+from foldwise.plot.style import CHANCE, NULL, PANEL_WIDTH, in_panels, plain, side_by_side, wrapped
 from foldwise.plot.topographies import draw_topographies, scalp_sites
 from foldwise.result import Drawing
 
@@ -37,7 +37,7 @@ def comparison_drawings(result: ComparisonResult) -> dict[str, Drawing]:
     caption += " Diamonds are the estimates" + (
         ", over all targets." if is_map else ", with their standard errors."
     )
-    drawings = {"models": Drawing(caption, partial(_draw_models, result))}
+    drawings = {"models": in_panels(caption, partial(_draw_models, result), 2)}
     if is_map:
         drawings["atoms"] = Drawing(f"The atoms of {first}.", partial(_draw_maps, result))
     caption = (
@@ -45,9 +45,7 @@ def comparison_drawings(result: ComparisonResult) -> dict[str, Drawing]:
         "dotted line marks how alike these are. Classical measures mix synergy into what is shared "
         "and what is unique."
     )
-    theory = partial(_draw_theory, result)
-    panels = tuple(partial(theory, only=k) for k in range(3))
-    return drawings | {"gaussian": Drawing(caption, theory, panels)}
+    return drawings | {"gaussian": in_panels(caption, partial(_draw_theory, result), 3)}
 
 
 def _draw_models(
@@ -56,6 +54,7 @@ def _draw_models(
     *,
     others: Sequence[ComparisonResult] = (),
     target: Mapping[str, Any] | None = None,
+    only: int | None = None,
 ) -> None:
     """`others` are more participants, and `target` picks one, as {"channel": "Cz"}."""
     results = [_at(own, target) for own in (result, *others)]
@@ -63,9 +62,10 @@ def _draw_models(
         raise InputError("All results in others= must compare the same pairs.")
     pairs = dict(list(result.settings["pairs"].items())[:_MOST_PAIRS])
     benchmark = result.settings["benchmark"]
-    names = [plain(own[0] if benchmark else pair, 30) for pair, own in pairs.items()]
-    figure.set_size_inches(8.5, 1.7 + 0.55 * len(pairs))
-    left, right = figure.subplots(1, 2, sharey=True)
+    names = [wrapped(own[0] if benchmark else pair) for pair, own in pairs.items()]
+    figure.set_size_inches(8.5 if only is None else 4.55, 1.7 + 0.55 * len(pairs))
+    panels = figure.subplots(1, 2 if only is None else 1, sharey=True, squeeze=False)[0]
+    left, right = panels[0], panels[-1]
 
     def draw(axes: Axes, name: str, offset: float, color: str, label: str, scale: int = 1) -> None:
         places = np.arange(len(pairs)) + offset
@@ -87,22 +87,26 @@ def _draw_models(
         means = estimates.mean(0).filled(np.nan)
         # A legend would skip a label that starts with an underscore.
         style = {"fmt": "D", "color": color, "mec": "white", "ms": 7}
-        axes.errorbar(means, places, xerr=errors, label=f" {plain(label, 24)}", **style)  # type: ignore[arg-type]
+        axes.errorbar(means, places, xerr=errors, label=f" {plain(label, 23)}", **style)  # type: ignore[arg-type]
         for place in places[np.isnan(means)]:
             where = axes.get_yaxis_transform()
             axes.text(0.5, place, "undefined", transform=where, ha="center", va="center", c=CHANCE)
 
-    draw(left, "normalized_redundancy", 0, _SHARED, "", 100)
-    draw(right, "unique", -0.17, _UNIQUE, "Tested model" if benchmark else "First of the pair")
-    draw(right, "unique_benchmark", 0.17, _BENCHMARK, benchmark or "Second of the pair")
-    for axes, level in ((left, 0), (left, 100), (right, 0)):
-        axes.axvline(level, color=NULL, linestyle=":", zorder=0)
     left.set_yticks(range(len(names)), names)
     left.set_ylim(len(names) - 0.5, -0.5)
-    left.set_xlabel(f"Redundancy (% of {plain(benchmark or 'the second', 24)}'s information)")
-    right.set_xlabel("Unique information (bits)")
-    right.ticklabel_format(axis="x", scilimits=(-2, 3))
-    right.legend(ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1), fontsize="small")
+    if only != 1:
+        draw(left, "normalized_redundancy", 0, _SHARED, "Share that is redundant", 100)
+        left.axvline(100, color=NULL, linestyle=":", zorder=0)
+        left.set_xlabel(f"% of the {'benchmark' if benchmark else 'second'}'s information")
+    if only != 0:
+        draw(right, "unique", -0.17, _UNIQUE, "Tested model" if benchmark else "First of the pair")
+        draw(right, "unique_benchmark", 0.17, _BENCHMARK, benchmark or "Second of the pair")
+        right.set_xlabel("Unique information (bits)")
+        right.ticklabel_format(axis="x", scilimits=(-2, 3))
+    for axes in panels:
+        axes.axvline(0, color=NULL, linestyle=":", zorder=0)
+        axes.locator_params(axis="x", nbins=5)
+        axes.legend(ncols=2, loc="lower right", bbox_to_anchor=(1, 1), fontsize="small")
 
 
 def _at(result: ComparisonResult, target: Mapping[str, Any] | None) -> ComparisonResult:

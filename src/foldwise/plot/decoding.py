@@ -35,7 +35,7 @@ def score_drawing(result: DecodingResult) -> Drawing:
     return side_by_side(caption, list(panels.values()), 3.0)
 
 
-def pattern_drawing(patterns: xr.DataArray, several: bool) -> Drawing:
+def pattern_drawing(patterns: xr.DataArray, several: bool, positive_class: Any) -> Drawing:
     """With `several` outputs, these are on the first axis."""
 
     def draw(figure: Figure, **options: Any) -> None:
@@ -49,6 +49,8 @@ def pattern_drawing(patterns: xr.DataArray, several: bool) -> Drawing:
         stack(figure, dict(rows))
 
     caption = "Patterns: how each feature changes with the model's output, in the input's units."
+    if positive_class is not None:
+        caption += f" Positive values go with {positive_class}."
     if several and len(patterns) > _MOST_OUTPUTS:
         caption += f" These are the first {_MOST_OUTPUTS} of {len(patterns)} outputs."
     return Drawing(f"{caption} They are not tested.", draw)

@@ -23,16 +23,17 @@ _MOST_NAMES = 20
 
 
 def encoding_drawings(result: EncodingResult) -> dict[str, Drawing]:
+    several = result.settings["n_targets"] > 1
     drawings = {
         "models": Drawing(
-            "Each model's score, averaged over the targets. Grey dots are the folds.",
+            f"Each model's score{', averaged over the targets' * several}. Grey dots are the folds.",
             partial(_draw_models, result),
         )
     }
     first = f" These are the first {_MOST_MODELS} models." * (
         len(result.settings["models"]) > _MOST_MODELS
     )
-    if result.settings["n_targets"] > 1:
+    if several:
         drawings["score"] = Drawing(
             f"The score of each target.{first}", partial(_draw_scores, result)
         )
@@ -41,10 +42,12 @@ def encoding_drawings(result: EncodingResult) -> dict[str, Drawing]:
         subject = (
             "Response functions" if forward else "Weights, which do not show where a signal is"
         )
+        which = (
+            " Several features are shown for the best target; a single one for up to "
+            f"{_MOST_LINES} targets, with the best in colour."
+        )
         drawings["weights"] = Drawing(
-            f"{subject}. Several features are shown for the best target; a single one for up to "
-            f"{_MOST_LINES} targets, with the best in colour.{first}",
-            partial(_draw_weights, result),
+            f"{subject}.{which * several}{first}", partial(_draw_weights, result)
         )
     return drawings
 

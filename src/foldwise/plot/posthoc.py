@@ -14,24 +14,43 @@ _MOST_PIXELS = 1024
 
 
 def draw_patterns(
-    before: xr.DataArray, after: xr.DataArray, figure: Figure, shape: tuple[int, ...]
+    before: xr.DataArray,
+    after: xr.DataArray,
+    figure: Figure,
+    shape: tuple[int, ...],
+    only: int | None = None,
 ) -> None:
-    """A row for each of the first outputs. `shape` is that of one sample."""
+    """A row for each of the first outputs. `shape` is that of one sample.
+
+    `only` picks one of the `count_columns`.
+    """
     several = before.ndim > len(shape)
     count = min(len(before), _MOST_OUTPUTS) if several else 1
-    changed = not np.allclose(before, after, rtol=1e-9, atol=0, equal_nan=True)
-    as_image = len(shape) > 1 and before.dims[-1] == "time"
-    n_columns = 1 + (changed and as_image)
-    figure.set_size_inches(2 + 4.4 * n_columns, 0.4 + (4 if as_image else 2.6) * count)
+    changed, as_image = _differ(before, after), _is_epoch(before, shape)
+    n_columns = count_columns(before, after, shape) if only is None else 1
+    width = 4.55 * n_columns if as_image else 6.4
+    figure.set_size_inches(width, 0.4 + (3.2 if as_image else 2.6) * count)
     for k, row in enumerate(figure.subplots(count, n_columns, squeeze=False)):
         pair = [array[k] if several else array for array in (before, after)]
         name = f": {plain(before[before.dims[0]].to_numpy()[k])}" if several else ""
         if as_image:
             titles = ["Pattern before", "Pattern after"] if changed else ["Pattern"]
-            for axes, array, title in zip(row, pair, titles, strict=False):
+            for axes, array, title in zip(row, pair[only:], titles[only:], strict=False):
                 _draw_epoch(axes, array, title + name)
         else:
             _draw_lines(row[0], pair[: 1 + changed], "Pattern" + name)
+
+
+def count_columns(before: xr.DataArray, after: xr.DataArray, shape: tuple[int, ...]) -> int:
+    return 1 + (_differ(before, after) and _is_epoch(before, shape))
+
+
+def _differ(before: xr.DataArray, after: xr.DataArray) -> bool:
+    return not np.allclose(before, after, rtol=1e-9, atol=0, equal_nan=True)
+
+
+def _is_epoch(pattern: xr.DataArray, shape: tuple[int, ...]) -> bool:
+    return len(shape) > 1 and pattern.dims[-1] == "time"
 
 
 def _limit(values: NDArray[np.float64]) -> float:

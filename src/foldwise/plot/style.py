@@ -1,5 +1,6 @@
 """The look that all figures share."""
 
+import textwrap
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -36,16 +37,27 @@ def side_by_side(
 ) -> Drawing:
     """One row of panels, which a narrow page shows one below the other."""
 
-    def draw(chosen: Sequence[Callable[[Axes], object]], figure: Figure) -> None:
+    def draw(figure: Figure, only: int | None = None) -> None:
+        chosen = panels if only is None else [panels[only]]
         figure.set_size_inches(PANEL_WIDTH * len(chosen), height)
         row = figure.subplots(1, len(chosen), squeeze=False)[0]
         for panel, axes in zip(chosen, row, strict=True):
             panel(axes)
 
-    return Drawing(caption, partial(draw, panels), tuple(partial(draw, [own]) for own in panels))
+    return in_panels(caption, draw, len(panels))
+
+
+def in_panels(caption: str, draw: Callable[..., object], count: int) -> Drawing:
+    """`draw(figure, only=k)` draws panel k alone."""
+    return Drawing(caption, draw, tuple(partial(draw, only=k) for k in range(count)))
 
 
 def plain(label: object, length: int = 40) -> str:
     """A user's label, cut to a length and never read as mathematics."""
     text = "".join(c if c.isprintable() else " " for c in without_home(str(label)))
     return (text if len(text) <= length else text[: length - 1] + "…").replace("$", r"\$")
+
+
+def wrapped(label: str) -> str:
+    """As `plain`, on up to two short lines."""
+    return "\n".join(map(plain, textwrap.wrap(label, 20, max_lines=2, placeholder="…")))

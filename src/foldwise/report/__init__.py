@@ -1,6 +1,7 @@
 """A result as one HTML page that needs no other file, and as the output of a notebook's cell."""
 
 import json
+import re
 from functools import cache
 from os import PathLike
 from pathlib import Path
@@ -15,7 +16,8 @@ from foldwise.provenance.paths import without_home
 from foldwise.result import Result
 
 _ROWS_SHOWN = 100
-_LINE = 88
+_LONGEST_CALL = 70  # on one line
+_HEADINGS = {"p_value": "p", "p_corrected": "Corrected p", "n_samples": "Samples", "r2": "R²"}
 
 
 def write_report(result: Result, path: str | PathLike[str]) -> None:
@@ -53,7 +55,7 @@ def write_page(template: str, path: str | PathLike[str], **content: Any) -> None
 
 @cache
 def _templates() -> Environment:
-    return Environment(
+    templates = Environment(
         loader=PackageLoader("foldwise.report", "."),
         autoescape=True,
         undefined=StrictUndefined,
@@ -61,12 +63,14 @@ def _templates() -> Environment:
         # Participants and findings may be named by their files.
         finalize=lambda value: without_home(value) if type(value) is str else value,
     )
+    templates.filters["unbroken"] = _unbroken
+    return templates
 
 
 def _call(run: dict[str, Any]) -> str:
     arguments = [f"{name}={value}" for name, value in run["arguments"].items()]
     inside = ", ".join(arguments)
-    if len(inside) > _LINE - 20:
+    if len(inside) > _LONGEST_CALL:
         inside = "".join(f"\n    {own}," for own in arguments) + "\n"
     return f"fw.{run['function']}({inside})"
 
@@ -75,22 +79,28 @@ def _table(frame: pd.DataFrame) -> dict[str, Any]:
     """An index is shown if it has a name."""
     shown = frame.head(_ROWS_SHOWN)
     shown = shown.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
+    columns = [_cells(str(name), own) for name, own in shown.items()]
     return {
         "columns": [_heading(str(name)) for name in shown.columns],
         "is_number": [kind.kind in "fiu" for kind in shown.dtypes],
-        "rows": [[_cell(value) for value in row] for row in shown.itertuples(index=False)],
+        "rows": list(zip(*columns, strict=True)),
         "n_hidden": len(frame) - len(shown),
     }
 
 
 def _heading(name: str) -> str:
-    known = {"p_value": "p", "p_corrected": "Corrected p", "n_samples": "Samples", "r2": "R²"}
-    return known.get(name, name[:1].upper() + name[1:].replace("_", " "))
+    return _HEADINGS.get(name, name[:1].upper() + name[1:].replace("_", " "))
 
 
-def _cell(value: Any) -> str:
-    if pd.isna(value) is True:
-        return "–"
-    if not isinstance(value, float):
-        return str(value)
-    return f"{value:z.3f}" if 0.01 <= abs(value) < 1e4 else f"{value:z.3g}"
+def _cells(name: str, column: pd.Series) -> list[str]:
+    """Numbers share their decimals, unless they are p-values, or all very small or large."""
+    style = ""
+    if column.dtype.kind == "f":
+        size, is_p = column.abs().max(), "p" in re.split("[ _]", name)
+        style = "z.3g" if is_p or not 0.001 <= size < 1e4 else "z.3f" if size >= 0.1 else "z.4f"
+    return ["–" if pd.isna(own) else format(own, style) for own in column]
+
+
+def _unbroken(text: str) -> str:
+    """No line ends inside "p = 0.01"."""
+    return re.sub(" ([=≤±]) ", "\N{NO-BREAK SPACE}\\1\N{NO-BREAK SPACE}", text)
