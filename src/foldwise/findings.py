@@ -2,8 +2,15 @@
 
 from dataclasses import dataclass
 
+# How the input was read. Their evidence is part of the methods.
+READING = {
+    "epochs": "Epochs were cut from the recording",
+    "events": "Events labelled the volumes",
+    "first-volume": "The first volume's confounds were filled in",
+    "outlier-volumes": "Outlying volumes were left out",
+}
 # These say what was done, and are no fault.
-_NOTES = {
+_NOTES = READING | {
     "serial-rows": "The samples were treated as a time series",
     "detrended": "The runs were detrended",
 }

@@ -100,7 +100,7 @@ def title(result: Decoded) -> str:
 def subject(settings: Settings) -> tuple[str, str]:
     """What was decoded, and a clause on the confounds."""
     target, confounds = listed(settings["target"]), listed(settings["confounds"])
-    named = "the target" if target == "y" else f"“{target}”"
+    named = "the target" if target == "target" else f"“{target}”"
     return named, f", after controlling for {confounds}" * bool(confounds)
 
 

@@ -249,4 +249,4 @@ def test_runs_are_cleaned_over_all_their_volumes():
     y = np.tile(np.repeat(["", "face", "", "house", "", "cat", ""], [2, 4, 4, 4, 4, 4, 2]), 3)
     plain = fw.decode(X, y, groups=np.repeat(range(3), 24), clean=False, **options)
     np.testing.assert_allclose(result.decision_values, plain.decision_values, atol=1e-8)
-    assert "36 volumes are at rest" in result.findings[0].evidence
+    assert "36 volumes were at rest" in result.findings[0].evidence

@@ -57,7 +57,7 @@ def test_only_what_was_used_is_cited(options, said, cited):
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"y": np.where(np.arange(60) < 2, np.nan, Y)}, "2 samples with a missing target"),
+        ({"y": np.where(np.arange(60) < 2, np.nan, Y)}, "2 samples without a target"),
         ({"y": RUN, "classes": [0, 2]}, "20 samples of other classes or conditions were left out"),
         ({"groups": RUN}, "in 3 groups. Performance was estimated by cross-validation that held"),
         ({"groups": RUN}, "permuted within each group"),

@@ -45,7 +45,7 @@ def test_labels_stay_text_in_the_figures(page):
     texts = [own.text or "" for image in drawn for own in image.iterfind(".//{*}text")]
     labels = [text for text in texts if "脳" in text]
     assert all(r"=$\x$ 脳" in text for text in labels)
-    assert labels or page.stem in ("group", "map", "explanation", "simulation")
+    assert labels or page.stem in ("group", "map", "explanation", "simulation", "checks")
 
 
 def test_a_narrow_page_asks_for_nothing_runs_nothing_and_fits(page, browser):

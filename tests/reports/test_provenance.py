@@ -84,6 +84,19 @@ def test_a_file_that_only_the_reader_knows_of_is_listed(home):
     assert [own["path"] for own in reads.listed()] == ["bold.hdr", "bold.img"]
 
 
+def test_a_sidecar_in_a_folder_above_is_listed_and_its_timing_is_in_the_methods(home):
+    Path("sub-01/func").mkdir(parents=True)
+    Path("dataset_description.json").write_text("{}")
+    Path("task-a_bold.json").write_text('{"RepetitionTime": 2}')
+    bold, events = (f"sub-01/func/sub-01_task-a_{end}" for end in ("bold.nii", "events.tsv"))
+    nibabel.Nifti1Image(X.T.reshape(2, 2, 1, 30), np.eye(4)).to_filename(bold)
+    rows = {"onset": 2 * np.arange(30), "duration": 2, "trial_type": Y}
+    pd.DataFrame(rows).to_csv(events, sep="\t", index=False)
+    result = fw.decode(bold, "trial_type", table=events, delay=0, n_permutations=0)
+    assert set(files_of(result)) == {bold, events, "task-a_bold.json"}
+    assert "a delay of 0 s and a repetition time of 2 s" in result.methods()
+
+
 def test_the_files_behind_an_image_or_epochs_that_are_not_loaded_are_listed(home):
     nibabel.Nifti1Image(X.T.reshape(2, 2, 1, 30), np.eye(4)).to_filename("bold.nii")
     mne.EpochsArray(X[..., None], mne.create_info(4, 100, "eeg"), verbose="error").save("a-epo.fif")

@@ -111,5 +111,6 @@ def _label(core: Any, request: Request, *, has_data: bool) -> AuditResult:
         arrays |= output_arrays(core.outputs)
     unchecked = [[own.code, own.reason] for own in core.unchecked]
     settings = decoding.settings | {"has_data": has_data, "unchecked": unchecked}
-    findings = [Finding(own.code, own.evidence, own.remedy) for own in core.findings]
+    found = (*request.data.notes, *core.findings)
+    findings = [Finding(own.code, own.evidence, own.remedy) for own in found]
     return AuditResult(arrays, findings, settings)

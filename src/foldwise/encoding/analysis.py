@@ -219,7 +219,7 @@ def encode(
         "gap": core.gap,
         "random_state": options.seed,
     }
-    findings = [Finding(f.code, f.evidence, f.remedy) for f in core.findings]
+    findings = [Finding(f.code, f.evidence, f.remedy) for f in (*data.notes, *core.findings)]
     return EncodingResult(arrays, findings, settings)
 
 

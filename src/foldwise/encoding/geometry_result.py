@@ -14,7 +14,8 @@ from foldwise.result import Drawing, Result
 from foldwise.summary import Words, clauses, counted, number
 
 _METRICS = {
-    "crossnobis": "the cross-validated squared Mahalanobis distance per feature",
+    "crossnobis": "the cross-validated squared Mahalanobis distance per feature "
+    "(Walther et al., 2016)",
     "correlation": "one minus the correlation of their mean patterns",
     "euclidean": "the Euclidean distance of their mean patterns",
 }

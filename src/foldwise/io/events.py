@@ -74,12 +74,12 @@ def label_volumes(
             volumes[target] = volumes[target].mask(owners < 0, _rest(labels))
         blocks = _blocks(owners, labels, starts, run_of, volume_runs)
     counts = {
-        "{} volumes are at rest, outside all events.": (owners < 0).sum(),
-        "{} in events with different targets are left out.": mixed.sum() * (target is not None),
-        "{} events have no onset or lie outside their run.": (starts == stops).sum(),
+        "{} volumes were at rest, outside all events.": (owners < 0).sum(),
+        "{} in events with different targets were left out.": mixed.sum() * (target is not None),
+        "{} events had no onset or lay outside their run.": (starts == stops).sum(),
     }
     evidence = [
-        f"Events label the volumes, with a delay of {delay:g} s and a repetition time of "
+        f"Events labelled the volumes, with a delay of {delay:g} s and a repetition time of "
         f"{' or '.join(f'{step:g}' for step in sorted(set(steps)))} s.",
         *(text.format(count) for text, count in counts.items() if count),
     ]

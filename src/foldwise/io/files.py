@@ -90,6 +90,7 @@ def open_file(path: str | os.PathLike[str], *, wide: bool = False) -> Any:
     file, name = split_name(path)
     is_folder = file.suffix.lower() in _FOLDER_SUFFIXES and file.expanduser().is_dir()
     file = file.expanduser() if is_folder else existing_file(file)
+    note_file(file)
     if name is not None:
         raise InputError(f'{file} has no variables to pick from. Leave out ":{name}".')
     with reading(file, DAMAGED):

@@ -28,8 +28,8 @@ def settle_nuisance(
         # Zero would be an outlier in DVARS.
         confounds = confounds.fillna(confounds[differences].bfill(limit=1))
         evidence = (
-            f'Differences between volumes, such as "{differences[0]}", are n/a at the start of a '
-            "run. The first volume takes the second's value."
+            f'Differences between volumes, such as "{differences[0]}", were n/a at the start of a '
+            "run. The first volume took the second's value."
         )
         notes.append(Note("first-volume", evidence, "Nothing."))
     # A regressor for one volume removes that volume, but could not be learned in another run.
@@ -38,6 +38,6 @@ def settle_nuisance(
         marked = (confounds[spikes] == 1).any(axis="columns").to_numpy()
         target = target.mask(marked[:, None].repeat(target.shape[1], axis=1))
         confounds = confounds.drop(columns=spikes)
-        evidence = f'{marked.sum()} volumes that columns like "{spikes[0]}" mark are left out.'
+        evidence = f'{marked.sum()} volumes that columns like "{spikes[0]}" marked were left out.'
         notes.append(Note("outlier-volumes", evidence, "Nothing."))
     return target, confounds, notes

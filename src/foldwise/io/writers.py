@@ -84,7 +84,8 @@ def _write_table(frame: pd.DataFrame, path: Path) -> None:
     flat = frame.reset_index(drop=not any(frame.index.names)).rename(columns=_as_text)
     for column in flat.select_dtypes(exclude=["number", "bool"]):
         flat[column] = flat[column].map(_as_text)
-    flat.to_csv(path, index=False)
+    # Text is quoted only for the characters that end a line, and a spreadsheet takes both.
+    flat.to_csv(path, index=False, lineterminator="\r\n")
 
 
 def _as_text(value: Any) -> Any:

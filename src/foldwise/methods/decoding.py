@@ -144,6 +144,7 @@ def _is_crossed(result: Result) -> bool:
 def _target(settings: Settings) -> str:
     names, classes = settings["target"], settings["classes"]
     target = joined(names) if len(names) <= _MOST_CLASSES else f"{len(names):,} targets"
+    target = "the target" if target == "target" else target
     if classes is None:
         return target
     if len(classes) == 2:
@@ -153,19 +154,20 @@ def _target(settings: Settings) -> str:
 
 
 def _samples(settings: Settings) -> str:
-    groups = f" in {counted(settings['n_groups'], 'group')} (by {settings['groups']})"
-    blocks = f", with blocks of consecutive samples marked by {settings['blocks']}"
-    return (
-        counted(settings["n_samples"], "sample")
-        + groups.replace(" (by groups)", "") * bool(settings["n_groups"])
-        + blocks.replace("by blocks", "by the user") * bool(settings["blocks"])
-    )
+    text = counted(settings["n_samples"], "sample")
+    groups, blocks = settings["groups"], settings["blocks"]
+    if settings["n_groups"]:
+        text += f" in {counted(settings['n_groups'], 'group')}"
+        text += f" (by {groups})" * (groups != "group")
+    if blocks:
+        text += ", in blocks that were kept whole" + f" (by {blocks})" * (blocks != "block")
+    return text
 
 
 def _left_out(settings: Settings) -> str:
     return design.left_out(
         {
-            "with a missing target, confound or group": settings["n_dropped"],
+            "without a target, confound or group": settings["n_dropped"],
             "of other classes or conditions": settings["n_not_chosen"],
             "without a partner in the other tables": settings["n_unmatched"],
         }
@@ -197,8 +199,8 @@ def _scoring(result: Result, settings: Settings) -> list[str]:
         steps.append(f"reduced to the {amount} with the greatest F statistic")
     regressed = "each feature and the target were" if settings["regress_target"] else None
     return [
-        "neighbouring samples resembled each other in both target and features, and so were treated "
-        "as a time series" * serial,
+        "neighbouring samples resembled each other in both target and features, and so were "
+        "treated as a time series" * serial,
         f"performance was estimated by {design.folds(settings, arguments)}",
         _cross_decoding(arguments) * _is_crossed(result),
         *design.confounds(settings, regressed or "each feature was"),
@@ -259,6 +261,6 @@ def _null(result: Result, settings: Settings) -> list[str]:
         + " (separately on the training and the test side)" * _is_crossed(result)
         + " and the folds were made afresh" * settings["split_afresh"],
         given,
-        "the p-value is the share of all labellings, the true one included, that scored at least as "
-        "well as the true one" + " (Phipson & Smyth, 2010)" * (not settings["exhaustive"]),
+        "the p-value is the share of all labellings, the true one included, that scored at least "
+        "as well as the true one" + " (Phipson & Smyth, 2010)" * (not settings["exhaustive"]),
     ]

@@ -15,10 +15,9 @@ _FOLDS = {
 
 
 def software(settings: Settings) -> str:
-    return (
-        f"the analysis was run with foldwise {settings['foldwise']} "
-        f"(random seed {settings['random_state']})"
-    )
+    seed = settings["random_state"]
+    seeded = f" (random seed {seed})" * (seed is not None)
+    return f"the analysis was run with foldwise {settings['foldwise']}{seeded}"
 
 
 def left_out(counts: dict[str, int]) -> str:

@@ -1,5 +1,7 @@
 """The methods of encoding models, of their comparison, and of an explanation of a decoding."""
 
+import re
+
 from foldwise.methods import design
 from foldwise.methods.decoding import of_decoding
 from foldwise.result import Result
@@ -29,8 +31,13 @@ def of_encoding(result: Result) -> list[str]:
         subject += spaces
     trials = f" in {settings['n_trials']:,} trials" * (settings["n_trials"] > 1)
     joint = [name for name, own in settings["models"].items() if len(own) > 1]
+    band = re.search(r"\bband=[(\[]([^)\]]+)", arguments.get("responses", ""))
     has_gap = settings["gap"] and settings["folds"] in ("contiguous", "custom")
     return [
+        f"the recordings were first filtered to the band ({band[1]}) Hz, by a zero-phase "
+        "Butterworth filter of order 4"
+        if band
+        else "",
         f"we {subject} by ridge regression, on {settings['n_samples']:,} samples{trials}",
         design.left_out({"with a missing response, confound or group": settings["n_dropped"]}),
         _lags(settings),

@@ -23,10 +23,6 @@ class Reference:
 
 
 def cited_in(text: str) -> list[Reference]:
-    """In alphabetical order. A work is cited as "(Haufe et al., 2014)" or "Haufe et al. (2014)"."""
+    """In alphabetical order."""
     works = tomllib.loads(files(__package__).joinpath("references.toml").read_text("utf-8"))
-    return [
-        Reference(year=int(label[-4:]), **own)
-        for label, own in works.items()
-        if label in text or f"{label[:-6]} ({label[-4:]})" in text
-    ]
+    return [Reference(year=int(label[-4:]), **own) for label, own in works.items() if label in text]

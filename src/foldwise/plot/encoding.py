@@ -26,7 +26,7 @@ def encoding_drawings(result: EncodingResult) -> dict[str, Drawing]:
     several = result.settings["n_targets"] > 1
     drawings = {
         "models": Drawing(
-            f"Each model's score{', averaged over the targets' * several}. Grey dots are the folds.",
+            f"Each model's score{', averaged over the targets' * several}. Dots are the folds.",
             partial(_draw_models, result),
         )
     }

@@ -43,7 +43,8 @@ def recorded(analysis: Callable[Arguments, Made]) -> Callable[Arguments, Made]:
         with recording(Reads(None, dict(outer.stamps) if outer else {})) as reads:
             result: Any = analysis(*args, **kwargs)
             given = dict(zip(parameters, args, strict=False)) | kwargs
-            given["random_state"] = result.settings["random_state"]
+            if (seed := result.settings["random_state"]) is not None:
+                given["random_state"] = seed
             inputs = Inputs()
             arguments = {
                 name: inputs.describe(value, name)

@@ -52,11 +52,15 @@ def recording(reads: Reads) -> Iterator[Reads]:
 
 
 def note_file(path: str | os.PathLike[str]) -> None:
-    """List this file in the run's provenance, and any that a reader then opens beside it."""
-    reads, file = current_reads(), Path(path).absolute()
-    if reads is not None and (stamp := _stamp(file)) is not None:
-        reads.stamps.setdefault(file, stamp)
-        reads.folders.add(file.parent)
+    """List this file in the run's provenance, and any that is then opened beside or above it.
+
+    Of a folder, those are listed that are then opened in it.
+    """
+    if (reads := current_reads()) is not None:
+        file = Path(path).absolute()
+        if (stamp := _stamp(file)) is not None:
+            reads.stamps.setdefault(file, stamp)
+        reads.folders.update([file, *file.parents])
         _watch_opens()
 
 
@@ -70,7 +74,7 @@ def _stamp(path: Path) -> Stamp | None:
 
 @cache
 def _watch_opens() -> None:
-    """Only its library knows which files go with a header, such as an .fdt with a .set."""
+    """Only a reader knows what goes with a file: an .fdt with a .set, or a BIDS sidecar."""
     sys.addaudithook(_on_event)
 
 

@@ -2,9 +2,9 @@
 
 import dataclasses
 import inspect
+import os
 from collections.abc import Iterator, Mapping
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -42,8 +42,8 @@ class Inputs:
         """As it would be typed, with <brackets> around what stands for data."""
         if isinstance(value, str | PathLike):
             text = fspath(value)
-            if "." in text:
-                note_file(Path(text))
+            if "." in text and os.path.isfile(text):  # noqa: PTH113 (it never raises)
+                note_file(text)
             return repr(shareable(text))
         if isinstance(value, _SCALARS):
             return repr(value.item() if isinstance(value, np.generic) else value)

@@ -20,7 +20,9 @@ def shareable(text: str) -> str:
 def command_line(argv: Sequence[str]) -> str:
     words = (shareable(str(word)) for word in argv)
     # A shell does not expand a quoted tilde.
-    quoted = (f"~/{shlex.quote(w[2:])}" if w.startswith("~/") else shlex.quote(w) for w in words)
+    quoted = (
+        f"~/{w[2:] and shlex.quote(w[2:])}" if w.startswith("~/") else shlex.quote(w) for w in words
+    )
     return " ".join(["foldwise", *quoted])
 
 
