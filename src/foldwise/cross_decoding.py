@@ -33,15 +33,18 @@ def condition_columns(*conditions: Any) -> list[str]:
 
 
 def assign_uses(
-    data: Dataset, train: Any, test: Any, *, mask: Any, exclude: Any
+    data: Dataset, train: Any, test: Any, **reading: Any
 ) -> tuple[Dataset, NDArray[np.int64] | None]:
-    """Say what each row may be used for, after appending a second data set if there is one."""
+    """Say what each row may be used for, after appending a second data set if there is one.
+
+    That is loaded with `reading`, the options that the first had too.
+    """
     if train is None and test is None:
         return data, None
     if isinstance(test, tuple) and len(test) == 2 and not np.isscalar(test[1]):
         test = Data(*test)
     if isinstance(test, Data):
-        other = load_dataset(**vars(test), mask=mask, exclude=exclude)
+        other = load_dataset(**vars(test), **reading)
         trains = np.ones(len(data.index), bool) if train is None else _rows(data, "train", train)
         uses = np.concatenate([_TRAIN * trains, np.full(len(other.index), _TEST)])
         return _append(data, other), uses

@@ -1,5 +1,6 @@
 """The `decode` function."""
 
+import inspect
 from collections.abc import Sequence
 from contextlib import nullcontext
 from os import PathLike
@@ -163,6 +164,13 @@ def decode(
     )
 
 
+def all_arguments(X: Any, y: Any, **options: Any) -> SimpleNamespace:
+    """Those of a call of `decode`, with the defaults of the rest."""
+    arguments = inspect.signature(decode).bind(X, y, **options)
+    arguments.apply_defaults()
+    return SimpleNamespace(**arguments.arguments)
+
+
 def read_request(given: SimpleNamespace) -> Request:
     """Read the data and the options, from all of `decode`'s arguments."""
     if given.correction is not None and given.over is None:
@@ -175,6 +183,7 @@ def read_request(given: SimpleNamespace) -> Request:
         n_permutations = whole_number("n_permutations", n_permutations)
     if given.correction is not None and not n_permutations:
         raise InputError("correction= needs a null to correct with. Add n_permutations=1000.")
+    reading = {name: vars(given)[name] for name in ("mask", "exclude", "classes", "delay", "tr")}
     data = load_dataset(
         given.X,
         given.y,
@@ -182,14 +191,10 @@ def read_request(given: SimpleNamespace) -> Request:
         groups=given.groups,
         blocks=given.blocks,
         table=given.table,
-        mask=given.mask,
-        exclude=given.exclude,
         reserve=[*condition_columns(given.train, given.test), *fold_column(given.cv)],
-        classes=given.classes,
-        delay=given.delay,
-        tr=given.tr,
+        **reading,
     )
-    data, uses = assign_uses(data, given.train, given.test, mask=given.mask, exclude=given.exclude)
+    data, uses = assign_uses(data, given.train, given.test, **reading)
     study = code_study(data, task_of(given.model), given.classes, given.categorical, uses)
     metrics = read_metrics(given.metric)
 
@@ -229,7 +234,9 @@ def run_request(function: Any, request: Request, given: SimpleNamespace, *more_o
     work = Decoding(data.values, given.model, problem)
     with (
         courier_for(work, given.client, given.checkpoint) as courier,
-        progress_bar(given.progress) as update,
+        progress_bar(
+            given.progress, "Auditing" if function is _core.audit else "Decoding"
+        ) as update,
         single_threaded_blas if model.built_in else nullcontext(),
     ):
         return function(*inputs, count_threads(given.n_jobs), data.layout.describe, update, courier)

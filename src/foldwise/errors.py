@@ -14,9 +14,10 @@ def near_miss(word: object, known: Iterable[object]) -> str:
     plain = _plain(str(word))
     if "," in plain and all(part.strip() in spellings for part in plain.split(",") if part):
         return " Give several values as a list, which a command separates with spaces."
-    close = difflib.get_close_matches(plain, spellings, 1, 0.75 if len(plain) > 3 else 0.65)
+    close = difflib.get_close_matches(plain, spellings, 1, 0.75)
     close += [own for own in spellings if sorted(own) == sorted(plain)]
-    close += [own for own in spellings if len(plain) > 2 and plain in own]
+    if len(plain) > 2:
+        close += [own for own in spellings if f"-{plain}" in f"-{own}" or own[:-1] == plain[:-1]]
     return f' Did you mean "{spellings[close[0]]}"?' if close else ""
 
 

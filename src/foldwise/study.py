@@ -79,6 +79,10 @@ def code_confounds(confounds: pd.DataFrame, categorical: Any) -> Any:
 
 def _declared_kinds(names: pd.Index, categorical: Any) -> dict[Any, Any]:
     def column(key: Any) -> Any:
+        if names.empty:
+            raise InputError(
+                f'categorical names "{key}", but there are no confounds. Add confounds=.'
+            )
         is_position = isinstance(key, int) and key not in names and 0 <= key < len(names)
         return key if key in names else names[key] if is_position else require_name(str(key), names)
 

@@ -83,10 +83,9 @@ def test_a_mistake_in_the_file_is_named(capsys, line, status, message):
     assert message in capsys.readouterr().err
 
 
-def test_a_shells_order_of_runs_is_pointed_out_where_a_table_must_follow_it():
-    words = [*sorted(map(str, RUNS)), "--table", "y.csv", "--target", "y", "--out", "o"]
-    with pytest.warns(UserWarning, match="run-10.npy comes before"):
-        read_arguments(Command.named("decode"), words)
+def test_confounds_may_be_files_columns_and_patterns_of_columns():
+    found = read(START + 'confounds = ["y.csv", "age", "run*"]')
+    assert found["confounds"] == ["study/y.csv", "age", "run*"]
 
 
 def test_a_shells_order_is_never_paired_with_the_numeric_one(capsys):

@@ -1,6 +1,5 @@
 """The `audit` function."""
 
-import inspect
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
@@ -14,7 +13,7 @@ from foldwise.arguments import as_list
 from foldwise.auditing.outputs import output_arrays
 from foldwise.auditing.result import CONTROLS, AuditResult
 from foldwise.cross_decoding import condition_columns
-from foldwise.decoding import decode, read_request, run_request
+from foldwise.decoding import all_arguments, read_request, run_request
 from foldwise.errors import InputError
 from foldwise.io.columns import find_name
 from foldwise.io.identifiers import holds_scalars
@@ -44,9 +43,7 @@ def audit(X: Any, y: Any, **options: Any) -> AuditResult:
     y, **options
         As in `decode`, without `over`. A model that gets no null there gets 19 relabellings here.
     """
-    arguments = inspect.signature(decode).bind(X, y, **options)
-    arguments.apply_defaults()
-    given = SimpleNamespace(**arguments.arguments)
+    given = all_arguments(X, y, **options)
     if given.over is not None:
         raise InputError("An audit is of one score. Leave out over=, or give it one cell's data.")
     if X is None:

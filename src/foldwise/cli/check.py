@@ -18,7 +18,7 @@ OPTIONS = {
             "The held-out predictions: numbers, such as decision values, or classes.",
             required=True,
         ),
-        replace(shared.CONFOUNDS, help="What may explain the predictions.", required=True),
+        Option("--confounds COL...", "What may explain the predictions.", required=True),
         shared.CATEGORICAL,
         replace(shared.GROUPS, help="Permutations stay inside these, or move them whole."),
         Option("--task NAME", "By default the target tells.", ("classification", "regression")),

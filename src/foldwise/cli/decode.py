@@ -25,7 +25,7 @@ DATA = Option(
 )
 SECOND_DATA = (
     Option("--test-data FILE...", "Train on DATA, and test on this second data set.", Path),
-    Option("--test-table FILE", "The --table of the second data set.", Path),
+    Option("--test-table FILE...", "The --table of the second data set.", Path),
 )
 # The sections that audit has too.
 ANALYSIS = {
@@ -128,6 +128,11 @@ def _with_second_data(target: list[str], options: dict[str, Any]) -> dict[str, A
         raise UsageError("Use either --test or --test-data, not both.")
     if "table" in options and "test_table" not in second:
         raise UsageError("--test-data needs a --test-table, which may be the same file as --table.")
+    if any(Path(own).is_file() for own in options.get("confounds", ())):
+        raise UsageError(
+            "Each data set has its own confounds. Give their files to --table and --test-table, "
+            "and name the columns in --confounds."
+        )
     columns = {name: options.get(name) or None for name in ("confounds", "groups", "blocks")}
     files = one_or_all(second["test_data"])
     test = fw.Data(files, one_or_all(target), table=second.get("test_table"), **columns)

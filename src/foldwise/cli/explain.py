@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import foldwise as fw
-from foldwise.cli import models
 from foldwise.cli import options as shared
 from foldwise.cli.option import Option, UsageError, chosen, one_or_all
 from foldwise.cli.output import run_into
@@ -28,7 +27,9 @@ OPTIONS = {
         *shared.DEPENDENCE,
         shared.CONFOUNDS,
     ),
-    "Model": (models.MODEL,),
+    "Model": (
+        Option("--model NAME", "By default lda.", ("lda", "logistic", "svm", "naive-bayes")),
+    ),
     "Testing": (
         shared.CV,
         Option("--measure NAME", "Of redundancy.", ("iccs", "iccs-2019", "imin", "mmi")),

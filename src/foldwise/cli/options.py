@@ -26,7 +26,7 @@ GROUPS = Option(
 )
 CLASSES = Option("--classes NAME...", "Keep only these classes.")
 CONFOUNDS = Option(
-    "--confounds COL...",
+    "--confounds COL|FILE...",
     "Columns to regress out inside each fold, patterns such as 'trans_*', or files of them.",
 )
 CATEGORICAL = Option("--categorical COL...", "Confounds whose numbers are codes for categories.")
@@ -48,12 +48,15 @@ READING = (
     MASK,
     Option("--exclude COL...", "Columns of a table of data, or channels, to leave out."),
 )
+EVENT_TIMING = (
+    Option("--delay SECONDS", "Move events this much later before they label volumes.", float),
+    Option("--tr SECONDS", "The time between volumes, if no sidecar or header has it.", float),
+)
 # What the samples of decode and audit are.
 SAMPLES = (
     Option("--target COL...", "The column to predict, or several for regression.", required=True),
     CLASSES,
-    Option("--delay SECONDS", "Move events this much later before they label volumes.", float),
-    Option("--tr SECONDS", "The time between volumes, if no sidecar or header has it.", float),
+    *EVENT_TIMING,
 )
 DEPENDENCE = (
     GROUPS,

@@ -2,7 +2,6 @@
 
 import argparse
 import inspect
-import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
@@ -172,17 +171,16 @@ def read_arguments(command: Command, words: list[str]) -> dict[str, Any]:
 
 
 def _check_order(given: dict[Option, Words]) -> None:
-    """A shell puts run-10 before run-2, which would pair runs with the wrong rows or files."""
+    """A shell puts run-10 before run-2, so its files must not be paired with a pattern of ours."""
     lists = {own: words for own, words in given.items() if isinstance(words, list)}
-    expands = any(has_wildcard(word) for words in lists.values() for word in words)
+    if not any(has_wildcard(word) and "." in word for words in lists.values() for word in words):
+        return
     for option, words in lists.items():
         if option.read is Path and (pair := misordered_pair(words)):
-            problem = f"{pair[0]} comes before {pair[1]}, as a shell sorts them."
-            remedy = "Put each pattern in quotes to have its files in the order of their numbers."
-            if expands:
-                raise UsageError(f"{problem} The other pattern has another order. {remedy}")
-            if any(own.key == "table" for own in given):
-                warnings.warn(f"{problem} The table must have that order. {remedy}", stacklevel=1)
+            raise UsageError(
+                f"{pair[0]} comes before {pair[1]}, as a shell sorts them, but a pattern in quotes "
+                "has its files in the order of their numbers. Put all patterns in quotes."
+            )
 
 
 def check_presence(command: Command, given: list[Option]) -> None:

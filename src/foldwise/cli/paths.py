@@ -103,9 +103,12 @@ def result_file(path: Path) -> Path:
 
 
 def _files(word: str, base: Path) -> list[str]:
-    """A folder that holds no result may well share its name with a column."""
-    found = _matches(word, base)
-    return [str(path) for path in found if not path.is_dir() or (path / RESULT).exists()]
+    """A column may well share its name, or its pattern, with a folder or an unrelated file."""
+    return [
+        str(path)
+        for path in _matches(word, base)
+        if (path / RESULT).exists() or ("." in word and not path.is_dir())
+    ]
 
 
 def _matches(word: str, base: Path) -> list[Path]:

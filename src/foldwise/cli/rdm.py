@@ -15,6 +15,7 @@ OPTIONS = {
         DATA,
         Option("--target COL", "The column of conditions.", required=True),
         shared.CLASSES,
+        *shared.EVENT_TIMING,
         *shared.READING,
         shared.GROUPS,
     ),

@@ -6,7 +6,7 @@ from typing import Any
 import foldwise as fw
 from foldwise.cli import models
 from foldwise.cli import options as shared
-from foldwise.cli.option import Option
+from foldwise.cli.option import Option, UsageError
 from foldwise.cli.output import run_into
 
 OPTIONS = {
@@ -48,6 +48,8 @@ def simulate(
       foldwise simulate --n-samples 80 --n-features 100 --effect 1.5 --out power
     """
     options = models.with_model(options)
+    if level is not None and not 0 < level < 1:
+        raise UsageError(f"--level must be between 0 and 1, not {level:g}.")
     if level is not None:  # --alpha is the ridge penalty, as in decode
         options["alpha"] = level
     run_into(out, fw.Simulation, lambda: fw.simulate_null(**options), overwrite=overwrite)

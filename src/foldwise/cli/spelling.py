@@ -35,6 +35,14 @@ _PHRASES = {
     "give a table, or the values themselves": "give a --table",
     "Give the same ones in test=fw.Data(...)": "Give both the same columns",
     ", 'confusion_matrix'": "",
+    ", or name the times with times=": "",
+    "a DataArray with that axis, ": "",
+    "out with exclude.": "out with --exclude.",
+    "as the table option": "with --table",
+    "Each space of joint": "Each space of --joint",
+    "Each of models": "Each of --models",
+    "width must be": "--window must be",
+    "or raise alpha": "or raise --alpha",
 }
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _VALUE = rf"{_QUOTED}|'[^']*'|True|False|-?\d+(?:\.\d+)?"
@@ -42,7 +50,7 @@ _ARGUMENT = (
     rf"(?<![^\s(])(?P<name>\w+)=(?P<values>{_VALUE}|[(\[](?:(?:{_VALUE})(?:, )?)+[)\]])?"
     r"(?=[.,;:)]*(?:\s|$))"
 )
-_SUBJECT = r"(?:^|(?<=: ))(?P<subject>\w+)(?= (?:must|is too|works|names|repeats) )"
+_SUBJECT = r"(?:^|(?<=: ))(?P<subject>\w+)(?= (?:must|is too|works|names|repeats|needs|does not) )"
 
 
 def spelled(message: str, own_text: Iterable[str] = ()) -> str:

@@ -31,6 +31,8 @@ def rdm(
     mask: Any = None,
     exclude: str | Sequence[str] | None = None,
     classes: Sequence[Any] | None = None,
+    delay: float | None = None,
+    tr: float | None = None,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> xr.DataArray:
@@ -38,7 +40,7 @@ def rdm(
 
     Parameters
     ----------
-    X, y, groups, over, table, mask, exclude, classes, n_jobs, progress
+    X, y, groups, over, table, mask, exclude, classes, delay, tr, n_jobs, progress
         As in `decode`.
     metric : "crossnobis", "correlation" or "euclidean"
         By default crossnobis if there are groups, else 1 − r. Crossnobis is the squared
@@ -52,7 +54,17 @@ def rdm(
     DataArray (..., condition, condition_b)
         With `over`, the map's axes come first. NaN where a value is undefined.
     """
-    data = load_dataset(X, y, groups=groups, table=table, mask=mask, exclude=exclude)
+    data = load_dataset(
+        X,
+        y,
+        groups=groups,
+        table=table,
+        mask=mask,
+        exclude=exclude,
+        classes=classes,
+        delay=delay,
+        tr=tr,
+    )
     study = code_study(data, _core.Task.classification, classes, None, None)
     if metric is None:
         metric = "correlation" if data.groups is None else "crossnobis"

@@ -1,6 +1,6 @@
 """`decode_study`: every participant, each with a template made from the others."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from os import PathLike
 from typing import Any
@@ -8,11 +8,13 @@ from typing import Any
 from sklearn.base import clone
 
 from foldwise.chunks.workers import Workers
-from foldwise.decoding import decode
+from foldwise.decoding import all_arguments, decode, read_request
 from foldwise.errors import InputError
+from foldwise.over.reading import read_over
 from foldwise.posthoc.estimators import PostHoc
 from foldwise.posthoc.modifiers import GrandAverage, Shrinkage
 from foldwise.posthoc.recipe import pattern_steps
+from foldwise.provenance.files import Reads, recording
 from foldwise.runtime import progress_bar
 
 _PER_PARTICIPANT = ("y", "confounds", "groups", "blocks", "table", "mask")
@@ -46,9 +48,9 @@ def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
             for name, own in _for_each(role, value, list(data)).items():
                 calls[name][role] = own
 
-    def run(name: Any, call: dict[str, Any]) -> Any:
+    def run(name: Any, call: dict[str, Any], step: Callable[..., Any] = decode) -> Any:
         try:
-            return decode(**call)
+            return step(**call)
         except InputError as error:
             raise InputError(f"Participant {name}: {error}") from error
 
@@ -72,6 +74,10 @@ def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
             others = [first.base_patterns for other, first in firsts.items() if other != name]
             filled = [GrandAverage(others, s.weight) if _wants_others(s) else s for s in steps]
             models[name] = clone(model).set_params(pattern=filled)
+    elif options.get("over") is not None or model not in (None, "lda", "ridge"):
+        # The last participant's mistake should not wait for hours of work on the others.
+        for name, call in list(calls.items())[1:]:
+            run(name, call | {"model": model}, _check)
     workers = None if options.get("client") is None else Workers(options["client"])
     shared = {} if workers is None else {"client": workers, "progress": False}
     runs = [partial(run, name, calls[name] | {"model": models[name]} | shared) for name in data]
@@ -81,6 +87,14 @@ def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
         with progress_bar(options.get("progress"), "Participants") as update:
             results = workers.run_together(runs, update)
     return dict(zip(data, results, strict=True)) if isinstance(X, Mapping) else results
+
+
+def _check(**call: Any) -> None:
+    given = all_arguments(**call)
+    with recording(Reads(None)):  # these files are no input of the others' results
+        layout = read_request(given).data.layout
+        if given.over is not None:
+            read_over(given.over, layout)
 
 
 def _wants_others(step: Any) -> bool:
