@@ -143,6 +143,7 @@ def test_study_checks_every_participants_folder_first(trials, monkeypatch):
     [
         ("sub-1/run1.nii sub-1/run2.nii sub-10/run1.nii", {"sub-1": 2, "sub-10": 1}),
         ("anna.nii.gz ben.nii.gz", {"anna": 1, "ben": 1}),
+        ("s01-epo.fif s11-epo.fif", {"s01": 1, "s11": 1}),
         ("anna/bold.nii ben/bold.nii", {"anna": 1, "ben": 1}),
         ("a=1.nii a=2.nii b=3.nii", {"a": 2, "b": 1}),
     ],
@@ -153,7 +154,30 @@ def test_participants_are_told_from_their_files_names(words, counts):
 
 @pytest.mark.parametrize("names", [["sub-1", "sub-10"], ["s1", "s10"]])
 def test_tables_go_to_participants_by_name_in_any_order(names):
-    tables = {name: Path(f"{name}_trials.tsv") for name in names}
-    assert for_each("table", list(tables.values())[::-1], names) == tables
-    with pytest.raises(fw.InputError, match="0 files for sub-2"):
-        for_each("table", list(tables.values()), [names[0], "sub-2"])
+    tables = {name: [Path(f"{name}_run-{k}.tsv") for k in (1, 2)] for name in names}
+    left_out, common = Path(f"{names[0]}7_run-1.tsv"), Path("design.tsv")
+    given = [*tables[names[1]], left_out, *tables[names[0]], common]
+    assert for_each("table", given, names) == {name: [*tables[name], common] for name in names}
+    with pytest.raises(fw.InputError, match="but not sub-2"):
+        for_each("table", given, [names[0], "sub-2"])
+
+
+def test_a_mistake_in_a_later_participant_stops_a_map_before_any_work(trials, monkeypatch, capsys):
+    np.save("a.npy", trials[0].reshape(40, 2, 4))
+    np.save("b.npy", trials[0].reshape(40, 2, 4)[:30])
+    monkeypatch.setattr("foldwise.decoding.run_request", None)
+    assert main(f"study a.npy b.npy {LABELS} --over time --out out".split()) == 1
+    assert "Participant b: There are 30 samples" in capsys.readouterr().err
+
+
+def test_events_label_a_second_data_set_and_an_rdm_with_the_same_delay(trials, run_line):
+    X, _ = trials
+    events = {"onset": np.arange(0, 72, 8), "duration": 4, "kind": [*"abbaababa"]}
+    pd.DataFrame(events).to_csv("events.tsv", sep="\t", index=False)
+    labels = np.full(40, None)
+    labels[2:38:4] = labels[3:38:4] = events["kind"]
+    timed = "x.npy --table events.tsv --target kind --tr 2 --delay 4"
+    found = run_line(f"decode {timed} --test-data x.npy --test-table events.tsv")
+    assert found["score"] == fw.decode(X, labels, test=(X, labels), n_permutations=0).score
+    run_line(f"rdm {timed}", "rdm")
+    np.testing.assert_allclose(fw.load("rdm/result.nc").rdm, fw.rdm(X, labels))

@@ -1,7 +1,7 @@
 """Which files are whose, in a study."""
 
+import os
 import re
-import warnings
 from pathlib import Path
 from typing import Any
 
@@ -29,10 +29,18 @@ def by_participant(words: list[str]) -> dict[str, list[Path]]:
 def _names(paths: list[Path]) -> list[str]:
     if labels := _labels(paths):
         return labels
-    for names in ([stem(path) for path in paths], [path.absolute().parent.name for path in paths]):
+    for names in (_short_stems(paths), [path.absolute().parent.name for path in paths]):
         if len(set(names)) == len(names):
             return names
     raise UsageError("The files' names do not tell the participants apart. Use NAME=FILE.")
+
+
+def _short_stems(paths: list[Path]) -> list[str]:
+    """Without the last words that all share, as -epo in s01-epo."""
+    stems = [stem(path) for path in paths]
+    shared = os.path.commonprefix([own[::-1] for own in stems])[::-1]
+    ending = re.sub(r"^[^-_. ]*", "", shared)
+    return [own.removesuffix(ending) or own for own in stems]
 
 
 def _labels(paths: list[Path]) -> list[str]:
@@ -41,26 +49,24 @@ def _labels(paths: list[Path]) -> list[str]:
     return [own[-1] for own in found] if all(found) else []
 
 
-def for_each(option: str, paths: list[Path], names: list[str]) -> Any:
-    """Files go to participants by label, or by their names' place in the path, or in order."""
-    if len(paths) == 1:
-        return paths[0]
-    owners = _labels(paths)
-    if not set(owners) & set(names):
-        owners = [_owner(path, names) for path in paths]
-    if not any(owners) and len(paths) == len(names):
-        warnings.warn(
-            f"The files of {flag(option)} do not name the participants, and are taken in order: "
-            f"{paths[0]} is for {names[0]}.",
-            stacklevel=1,
-        )
-        owners = names
-    for name in names:
-        if (count := owners.count(name)) != 1:
-            raise InputError(
-                f"{flag(option)} has {count} files for {name}. Give one for all, or one for each."
-            )
-    return {name: paths[owners.index(name)] for name in names}
+def for_each(option: str, words: list[Any], names: list[str]) -> dict[str, list[Any]]:
+    """A file is for the participant whose name is in its path. Other words are for all."""
+    files = [own for own in words if isinstance(own, Path) or Path(own).is_file()]
+    owners = {own: _owner(Path(own), names) for own in files} if len(files) > 1 else {}
+    if not any(owners.values()):
+        return dict.fromkeys(names, words)
+    if missing := [name for name in names if name not in owners.values()]:
+        raise InputError(f"{flag(option)} has files for other participants, but not {missing[0]}.")
+    # Files that are named like these are those of participants who were left out.
+    forms = {_form(own) for own, owner in owners.items() if owner}
+    common = [own for own in words if not owners.get(own) and _form(own) not in forms]
+    return {
+        name: [own for own in words if owners.get(own) == name or own in common] for name in names
+    }
+
+
+def _form(path: Path | str) -> str:
+    return re.sub(r"sub-[A-Za-z0-9]+|\d+", "*", str(path))
 
 
 def _owner(path: Path, names: list[str]) -> str:

@@ -7,16 +7,12 @@ from typing import Any
 import foldwise as fw
 from foldwise.cli import decode, models, recordings
 from foldwise.cli import options as shared
-from foldwise.cli.option import Option, one_or_all
+from foldwise.cli.option import Option, UsageError, one_or_all
 from foldwise.cli.output import reserved, write_reserved
 from foldwise.cli.participants import by_participant, for_each
 from foldwise.cli.paths import named_file
 from foldwise.cli.spelling import respelled
 
-_OF_EACH = (
-    Option("--table FILE...", "A table for all participants, or one for each.", Path),
-    Option("--mask FILE...", "A mask for all participants, or one for each.", Path),
-)
 # What stands for some of decode's options.
 _INSTEAD: dict[Option, tuple[Option, ...]] = {
     decode.DATA: (
@@ -28,8 +24,7 @@ _INSTEAD: dict[Option, tuple[Option, ...]] = {
             required=True,
         ),
     ),
-    shared.TABLE: _OF_EACH[:1],
-    shared.MASK: _OF_EACH[1:],
+    shared.MASK: (Option("--mask FILE...", "A mask for all participants, or one for each.", Path),),
     models.GRAND_AVERAGE: (
         Option("--grand-average", "Draw each participant's pattern toward those of the others."),
     ),
@@ -48,6 +43,8 @@ def study(
 
     Each gets a folder inside --out, which itself gets the sign-flip test of
     the group. For other tests, give those folders to the group command.
+    A table or mask is for the participant whose name is in its path, or else
+    for all.
 
     Examples:
       foldwise study sub-*-epo.fif --target event --over time --out out
@@ -56,8 +53,10 @@ def study(
       foldwise study sub-*-epo.fif --target FAS --grand-average --out out
     """
     files = by_participant(data)
-    for name in (own.argument for own in _OF_EACH if own.argument in options):
+    for name in {"table", "confounds", "mask"} & set(options):
         options[name] = for_each(name, options[name], list(files))
+    if "mask" in options:
+        options["mask"] = {name: _only_mask(name, own) for name, own in options["mask"].items()}
     options = decode.decoding_arguments(next(iter(files.values())), target, options)
     source = recordings.take_cutting(options)
     kind = fw.MapResult if "over" in options else fw.DecodingResult
@@ -77,6 +76,15 @@ def study(
             print(f"  Findings, which its report explains: {', '.join(dict.fromkeys(codes))}")
     print(f"\n{respelled(group)}")
     print(f"\nWrote {', '.join(names)} and a folder for each participant to {out}")
+
+
+def _only_mask(name: str, masks: list[Path]) -> Path:
+    if len(masks) > 1:
+        raise UsageError(
+            f"--mask has {len(masks)} files for {name}. Give one for all, or one for each with the "
+            "participant's name in its path."
+        )
+    return masks[0]
 
 
 def _group(results: dict[str, Any], options: dict[str, Any], out: Path) -> "fw.GroupResult":
