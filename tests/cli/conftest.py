@@ -27,7 +27,7 @@ def trials(tmp_path, monkeypatch):
 @pytest.fixture
 def without_figures(monkeypatch):
     """Drawing takes most of a small run's time."""
-    for kind in ("DecodingResult", "MapResult", "GroupResult", "AuditResult", "EncodingResult"):
+    for kind in [name for name in fw.__all__ if name.endswith("Result")]:
         monkeypatch.setattr(getattr(fw, kind), "drawings", lambda _: {})
 
 

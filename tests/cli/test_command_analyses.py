@@ -130,6 +130,20 @@ def test_study_decodes_each_participant_and_tests_the_group(trials, run_line):
     assert (found["score"], found["n_samples"]) == (fw.group(expected).summary()["score"], 3)
 
 
+def test_study_cuts_each_participants_recording_at_their_own_events(trials, run_line):
+    expected = {}
+    for k, name in enumerate(("sub-1", "sub-2")):
+        np.save(f"{name}.npy", noise(440, 3, seed=k))
+        kinds = np.random.default_rng(k).permutation(trials[1].label)
+        events = pd.DataFrame({"onset": np.arange(40) + 1.0, "duration": 0, "trial_type": kinds})
+        events.to_csv(f"{name}_events.tsv", sep="\t", index=False)
+        cut = fw.Recording(f"{name}.npy", epoch=(0, 0.3), events=f"{name}_events.tsv", sfreq=10)
+        expected[name] = fw.decode(cut, "trial_type", n_permutations=0).score
+    cutting = "--events sub-*_events.tsv --epoch 0 0.3 --sfreq 10"
+    run_line(f"study sub-*.npy {cutting} --target trial_type --n-permutations 0")
+    assert {name: fw.load(f"out/{name}/result.nc").score for name in expected} == expected
+
+
 def test_study_checks_every_participants_folder_first(trials, monkeypatch):
     Path("out/b").mkdir(parents=True)
     Path("out/b/result.nc").touch()

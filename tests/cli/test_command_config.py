@@ -27,14 +27,14 @@ def read(text, words="", command="decode"):
 
 def test_a_files_paths_start_at_its_folder_and_runs_are_in_numeric_order():
     found = read(START + 'table = "y.csv"')
-    paths = {"data": RUNS, "table": Path("study/y.csv"), "out": Path("study/results")}
+    paths = {"data": RUNS, "table": [Path("study/y.csv")], "out": Path("study/results")}
     assert found == paths | {"target": ["label"]}
 
 
 def test_the_command_line_wins_and_its_paths_start_where_it_is_typed():
     text = START + 'table = "y.csv"\nconfounds = ["a", "b"]\noverwrite = true\nblocks = "b"'
     found = read(text, "--table y.csv --confounds c --no-overwrite --independent")
-    assert (found["table"], found["confounds"], found["blocks"]) == (Path("y.csv"), ["c"], False)
+    assert (found["table"], found["confounds"], found["blocks"]) == ([Path("y.csv")], ["c"], False)
     assert "overwrite" not in found
 
 

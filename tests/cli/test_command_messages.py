@@ -22,7 +22,7 @@ DECODE = "decode x.npy --table y.csv --target label --out out"
         (f"{DECODE} --permutations 9", 2, 'Did you mean "--n-permutations"'),
         (f"{DECODE} —groups run", 2, 'Did you mean "--groups"'),
         (f"{DECODE} --groups run age", 2, "--groups takes one value"),
-        (f"{DECODE} --table both.csv", 2, "--table takes one value"),
+        (f"{DECODE} --cv 4 --cv 5", 2, "--cv takes one value"),
         (f"{DECODE} --n-permutations 1,000", 2, "whole number"),
         (f"{DECODE} --shrinkage 0,5", 2, "with a point"),
         (f"{DECODE} --model smv", 2, 'Did you mean "svm"'),

@@ -34,6 +34,17 @@ def test_help_imports_no_numerical_library():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 
+def test_a_plain_decoding_imports_no_library_that_it_does_not_need(trials):
+    code = (
+        "import sys, foldwise.cli as c; c.main(); print(*filter(sys.modules.get, [*sys.modules]))"
+    )
+    words = ["decode", "both.csv", "--target", "label", "--out", "out"]
+    child = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True)
+    loaded = set(child.stdout.splitlines()[-1].split())
+    assert "matplotlib.figure" in loaded
+    assert not loaded & {"dask", "mne", "nibabel", "scipy.stats", "sklearn", "matplotlib.pyplot"}
+
+
 def test_options_reach_the_library_under_its_names(calls, run):
     options = "--classes -1 1 --cv 4 --independent --no-standardize --metric f1 --model svm"
     assert run(f"{options} --n-permutations 0 --train task=a") == 130

@@ -53,9 +53,10 @@ OPTIONS = {
             "Reconstruct the features from the responses.",
             sets=("direction", "backward"),
         ),
-        Option("--joint A+B...", "Also fit banded models of several spaces."),
+        Option("--joint A+B...", "Also fit banded models of these spaces, or of all."),
         Option("--alphas X...", "The ridge penalties to choose among.", float),
         shared.NO_STANDARDIZE,
+        Option("--no-keep-weights", "Do not save the weights, which may be large."),
     ),
     "Testing": (
         Option("--cv N", "The number of folds.", int),
@@ -79,6 +80,8 @@ def encode(
           --joint motion+words --lags 1 4 --out voxels
     """
     spaces = _spaces(features)
+    if options.get("joint") == ["all"]:
+        options["joint"] = True
     if "lags" in options:
         options["lags"] = tuple(options["lags"])
     if rates := options.get("features_sfreq"):

@@ -1,6 +1,5 @@
 """Which files are whose, in a study."""
 
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -38,9 +37,9 @@ def _names(paths: list[Path]) -> list[str]:
 def _short_stems(paths: list[Path]) -> list[str]:
     """Without the last words that all share, as -epo in s01-epo."""
     stems = [stem(path) for path in paths]
-    shared = os.path.commonprefix([own[::-1] for own in stems])[::-1]
-    ending = re.sub(r"^[^-_. ]*", "", shared)
-    return [own.removesuffix(ending) or own for own in stems]
+    endings = (stems[0][found.start() :] for found in re.finditer(r"(?<=.)[-_. ]", stems[0]))
+    shared = next((end for end in endings if all(own.endswith(end) for own in stems)), "")
+    return [own.removesuffix(shared) for own in stems]
 
 
 def _labels(paths: list[Path]) -> list[str]:

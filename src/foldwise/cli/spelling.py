@@ -42,6 +42,9 @@ _PHRASES = {
     "Each space of joint": "Each space of --joint",
     "Each of models": "Each of --models",
     "width must be": "--window must be",
+    ", or in Python fw.Recording(data, epoch=(0, 0.8))": "",
+    ", or a DataArray with a time coordinate": "",
+    "joint=True": "--joint all",
     "or raise alpha": "or raise --alpha",
 }
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
@@ -50,6 +53,7 @@ _ARGUMENT = (
     rf"(?<![^\s(])(?P<name>\w+)=(?P<values>{_VALUE}|[(\[](?:(?:{_VALUE})(?:, )?)+[)\]])?"
     r"(?=[.,;:)]*(?:\s|$))"
 )
+_CALL = r"\bfw\.[\w.]+\((?:[^()]|\([^()]*\))*\)"  # is Python, and stays so
 _SUBJECT = r"(?:^|(?<=: ))(?P<subject>\w+)(?= (?:must|is too|works|names|repeats|needs|does not) )"
 
 
@@ -57,7 +61,7 @@ def spelled(message: str, own_text: Iterable[str] = ()) -> str:
     """Respell `keep_null=True` as `--keep-null`. What is in quotes, or in `own_text`, stays."""
     kept = sorted((text for text in own_text if "=" in text), key=len, reverse=True)
     whole = (rf"(?<!\w){re.escape(text)}(?![\w\"'])" for text in kept)
-    patterns = [*map(re.escape, _PHRASES), *whole, _QUOTED, _ARGUMENT, _SUBJECT]
+    patterns = [*map(re.escape, _PHRASES), *whole, _QUOTED, _CALL, _ARGUMENT, _SUBJECT]
     return re.sub("|".join(patterns), _respelled_match, message)
 
 

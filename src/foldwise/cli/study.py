@@ -7,7 +7,7 @@ from typing import Any
 import foldwise as fw
 from foldwise.cli import decode, models, recordings
 from foldwise.cli import options as shared
-from foldwise.cli.option import Option, UsageError, one_or_all
+from foldwise.cli.option import Option, UsageError, one_or_all, take
 from foldwise.cli.output import reserved, write_reserved
 from foldwise.cli.participants import by_participant, for_each
 from foldwise.cli.paths import named_file
@@ -53,18 +53,20 @@ def study(
       foldwise study sub-*-epo.fif --target FAS --grand-average --out out
     """
     files = by_participant(data)
-    for name in {"table", "confounds", "mask"} & set(options):
+    for name in {"table", "confounds", "mask", "events"} & set(options):
         options[name] = for_each(name, options[name], list(files))
     if "mask" in options:
         options["mask"] = {name: _only_mask(name, own) for name, own in options["mask"].items()}
     options = decode.decoding_arguments(next(iter(files.values())), target, options)
-    source = recordings.take_cutting(options)
+    cutting, runs = take(options, recordings.CUTTING), {}
+    for name, own in files.items():
+        events = {"events": cutting["events"][name]} if "events" in cutting else {}
+        runs[name] = recordings.take_cutting(cutting | events)(own)
     kind = fw.MapResult if "over" in options else fw.DecodingResult
     with ExitStack() as stack:
         stack.enter_context(reserved(out, fw.GroupResult, overwrite=overwrite))
         for name in files:
             stack.enter_context(reserved(out / name, kind, overwrite=overwrite))
-        runs = {name: source(own) for name, own in files.items()}
         results = fw.decode_study(runs, one_or_all(target), **options)
         for name, result in results.items():
             write_reserved(result, out / name, overwrite=overwrite)
