@@ -38,7 +38,7 @@ def test_a_plain_decoding_imports_no_library_that_it_does_not_need(trials):
     code = (
         "import sys, foldwise.cli as c; c.main(); print(*filter(sys.modules.get, [*sys.modules]))"
     )
-    words = ["decode", "both.csv", "--target", "label", "--out", "out"]
+    words = ["decode", "both.csv", "--target", "label", "--groups", "run", "--out", "out"]
     child = subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True)
     loaded = set(child.stdout.splitlines()[-1].split())
     assert "matplotlib.figure" in loaded

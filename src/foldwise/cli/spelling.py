@@ -38,6 +38,7 @@ _PHRASES = {
     ", or name the times with times=": "",
     "a DataArray with that axis, ": "",
     "out with exclude.": "out with --exclude.",
+    "out with exclude,": "out with --exclude,",
     "as the table option": "with --table",
     "Each space of joint": "Each space of --joint",
     "Each of models": "Each of --models",
