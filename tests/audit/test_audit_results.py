@@ -9,6 +9,7 @@ from matplotlib import pyplot
 
 import foldwise as fw
 from foldwise.cli import main
+from foldwise.cli.spelling import spelled
 
 matplotlib.use("agg")
 GOLDEN = Path(__file__).parents[1] / "golden"
@@ -67,6 +68,8 @@ def test_the_command_gives_what_python_gives(table, tmp_path, has_data):
     assert main(["audit", *map(str, [tmp_path / "X.csv"] * has_data + options)]) == 0
     expected = fw.audit(table[0] if has_data else None, "sex", table=table[1], cv=4).summary()
     found = json.loads((tmp_path / "out" / "summary.json").read_text())
+    for finding in expected["findings"]:
+        finding["remedy"] = spelled(finding["remedy"])
     assert (found["findings"], found["score"]) == (expected["findings"], expected["score"])
     page = (tmp_path / "out" / "report.html").read_text()
     assert "&lt;b&gt;size" in page
