@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
-from nibabel import orientations
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
@@ -79,6 +78,8 @@ def _frames(rows: list[NDArray[np.float64]]) -> tuple[list[Any], Size]:
 
 def _turned(field: Field) -> _Volume:
     attrs = field.values.attrs
+    from nibabel import orientations
+
     library: Any = orientations  # it has no annotations
     affine = np.reshape(attrs["affine"], (4, 4))
     turn = library.io_orientation(affine)
