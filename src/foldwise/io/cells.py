@@ -45,7 +45,7 @@ def is_missing(cell: str) -> bool:
 
 def tidy(cells: list[str]) -> list[str]:
     if not "".join(cells).isascii():
-        cells = [unicodedata.normalize("NFC", cell) for cell in cells]
+        cells = [unicodedata.normalize("NFC", cell).replace("\u00a0", " ") for cell in cells]
     return list(map(str.strip, cells))
 
 

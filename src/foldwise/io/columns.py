@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
@@ -100,7 +101,7 @@ def checked(column: pd.Series, *, may_be_numbers: bool = True) -> pd.Series:
 
 
 def loose_label(label: object) -> str:
-    return " ".join(str(label).split()).casefold()
+    return " ".join(unicodedata.normalize("NFKC", str(label)).split()).casefold().removesuffix(".")
 
 
 def first_conflict(ours: pd.Series, theirs: pd.Series) -> int | None:

@@ -4,14 +4,21 @@ import re
 
 import pandas as pd
 
+from foldwise.io.columns import loose_name
 from foldwise.io.events import Note
 
-# Series whose length differs between runs. Where a run has no such regressor, it is 0.
-NUMBERED = re.compile(
-    r"(cosine|[atcw]_?comp_?cor|edge_comp|aroma_motion|\w+_?outlier)_?\d+", re.IGNORECASE
-)
-_SPIKE = re.compile(r"(motion|non_?steady_?state)_?outlier_?\d+", re.IGNORECASE)
-_DIFFERENCE = re.compile(r".*_derivative1.*|.*dvars|framewise_?displacement|rmsd", re.IGNORECASE)
+_NUMBERED = r"(cosine|[atcw]_?comp_?cor|edge_comp|aroma_motion|\w+outlier)_?\d+"
+_SPIKE = r"(motion|non_?steady_?state)_?outlier_?\d+"
+_DIFFERENCE = r".*_derivative1.*|.*dvars|framewise_?displacement|rmsd"
+
+
+def is_numbered(name: str) -> bool:
+    """Whether a regressor is one of a series whose length differs between runs."""
+    return _fits(_NUMBERED, name)
+
+
+def _fits(pattern: str, name: str) -> bool:
+    return re.fullmatch(pattern, loose_name(name).replace(" ", "_")) is not None
 
 
 def settle_nuisance(
@@ -21,8 +28,10 @@ def settle_nuisance(
     notes = []
     differences = [
         name
-        for name in filter(_DIFFERENCE.fullmatch, confounds.columns)
-        if isinstance(confounds.index, pd.RangeIndex) and pd.isna(confounds[name].iloc[0])
+        for name in confounds.columns
+        if _fits(_DIFFERENCE, name)
+        and isinstance(confounds.index, pd.RangeIndex)
+        and pd.isna(confounds[name].iloc[0])
     ]
     if differences:
         # Zero would be an outlier in DVARS.
@@ -33,7 +42,7 @@ def settle_nuisance(
         )
         notes.append(Note("first-volume", evidence, "Nothing."))
     # A regressor for one volume removes that volume, but could not be learned in another run.
-    spikes = list(filter(_SPIKE.fullmatch, confounds.columns))
+    spikes = [name for name in confounds.columns if _fits(_SPIKE, name)]
     if spikes and not target.columns.empty:
         marked = (confounds[spikes] == 1).any(axis="columns").to_numpy()
         target = target.mask(marked[:, None].repeat(target.shape[1], axis=1))

@@ -14,7 +14,7 @@ from foldwise.io.events import Labeling, Note, holds_events, label_volumes
 from foldwise.io.files import is_table_path, split_name
 from foldwise.io.identifiers import find_identifiers
 from foldwise.io.matching import Rows, match_rows
-from foldwise.io.nuisance import NUMBERED
+from foldwise.io.nuisance import is_numbered
 from foldwise.io.runs import Runs
 from foldwise.io.tabular import Table, open_table
 
@@ -165,7 +165,7 @@ def _stacked(sides: SideTables, frames: list[pd.DataFrame], names: list[str]) ->
     stacked = pd.concat(frames).set_axis(np.repeat(range(len(frames)), list(map(len, frames))))
     for column in stacked.columns:
         lacking = [name for name, own in zip(names, frames, strict=True) if column not in own]
-        if lacking and NUMBERED.fullmatch(column):
+        if lacking and is_numbered(column):
             stacked[column] = stacked[column].fillna(0)
         elif lacking:
             sides.gaps[column] = lacking[0]
