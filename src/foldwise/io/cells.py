@@ -59,26 +59,27 @@ def parse_table(parse: Callable[[str], pd.DataFrame], sample: list[list[str]]) -
     mark = "," if proven == {","} else "."
     frame = parse(mark)
     texts = _text_columns(frame)
-    proven |= _proven(marks for _, marks in texts.values())
+    proven |= _proven(marks for *_, marks in texts.values())
     if (proven == {","}) != (mark == ","):
         frame = parse("." if mark == "," else ",")
         texts = _text_columns(frame)
-    for name, (cells, marks) in texts.items():
+    for name, (places, cells, marks) in texts.items():
         if len(marks) == 2 and len(proven) == 1:
             (marks,) = proven
         elif len(marks) == 2:
             marks = "" if "," in "".join(cells) else "."
-        frame[name] = _numbers(cells, marks) if marks else _labels(cells)
+        frame[name] = (_numbers(cells, marks) if marks else _labels(cells))[places]
     return frame
 
 
-def _text_columns(frame: pd.DataFrame) -> dict[Any, tuple[list[str], str]]:
-    """The cells of each column that is not numbers, and the marks with which it could be."""
-    names = frame.columns[[dtype.kind == "O" for dtype in frame.dtypes]]
-    texts = {
-        name: tidy(list(map(str, frame[name].to_numpy(object, na_value="")))) for name in names
-    }
-    return {name: (cells, _possible_marks(cells)) for name, cells in texts.items()}
+def _text_columns(frame: pd.DataFrame) -> dict[Any, tuple[NDArray[np.intp], list[str], str]]:
+    """For each column of text: its rows' cells, those cells, and the marks that they may have."""
+    texts = {}
+    for name in frame.columns[[dtype.kind == "O" for dtype in frame.dtypes.tolist()]]:
+        places, distinct = pd.factorize(np.asarray(frame[name]))
+        cells = tidy(list(map(str, distinct.tolist()))) + [""] * bool(places.min() < 0)
+        texts[name] = places, cells, _possible_marks(cells)
+    return texts
 
 
 def _proven(possible: Iterable[str]) -> set[str]:

@@ -112,8 +112,8 @@ def holds_scalars(column: pd.Series) -> bool:
 
 
 def _mostly_distinct_words(column: pd.Series) -> bool:
-    fractions = column.astype(str).str.fullmatch(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
-    return bool(2 * column.nunique() > len(column) > 2 * fractions.sum())
+    fractions = column.iloc[:1000].astype(str).str.fullmatch(r"[-+]?\d*[.,]\d+([eE][-+]?\d+)?")
+    return bool(2 * column.nunique() > len(column) and fractions.mean() < 0.5)
 
 
 def best_pair(

@@ -5,6 +5,7 @@ import gzip
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress, count, islice, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -37,11 +38,12 @@ class Lines:
         if self.separator == " ":
             lines = [line.replace("\t", " ").strip() for line in lines]
         blank = f'{self.separator} \t"\u00a0'
-        self.numbers = [number for number, line in enumerate(lines, 1) if line.lstrip(blank)]
-        self.lines = [lines[number - 1] for number in self.numbers]
+        filled = list(map(str.lstrip, lines, repeat(blank)))
+        self.numbers = list(compress(count(1), filled))
+        self.lines = list(compress(lines, filled))
 
     def rows(self, start: int = 0) -> Iterator[Row]:
-        reader = csv.reader(self.lines[start:], delimiter=self.separator, skipinitialspace=True)
+        reader = csv.reader(islice(self.lines, start, None), delimiter=self.separator, skipinitialspace=True)
         return (Row(start + reader.line_num - 1, tidy(cells)) for cells in reader)
 
     def last_rows(self) -> list[Row]:

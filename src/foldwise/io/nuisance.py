@@ -26,13 +26,9 @@ def settle_nuisance(
 ) -> tuple[pd.DataFrame, pd.DataFrame, list[Note]]:
     """Fill the differences that a run's first volume lacks, and leave out marked outliers."""
     notes = []
-    differences = [
-        name
-        for name in confounds.columns
-        if _fits(_DIFFERENCE, name)
-        and isinstance(confounds.index, pd.RangeIndex)
-        and pd.isna(confounds[name].iloc[0])
-    ]
+    are_volumes = isinstance(confounds.index, pd.RangeIndex)  # and not participants
+    lacking = confounds.columns[confounds[:1].isna().any()] if are_volumes else []
+    differences = [name for name in lacking if _fits(_DIFFERENCE, name)]
     if differences:
         # Zero would be an outlier in DVARS.
         confounds = confounds.fillna(confounds[differences].bfill(limit=1))

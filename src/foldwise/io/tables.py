@@ -7,6 +7,7 @@ import io
 import os
 import re
 from collections import Counter
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -75,7 +76,7 @@ def _has_width(text: Lines, body: str, start: int, width: int) -> bool:
     lines = QUOTED.sub("x", body).split("\n") if '"' in body else text.lines[start:]
     if text.separator == " ":
         return all(len(line.split()) == width for line in lines)
-    return all(line.count(text.separator) == width - 1 for line in lines)
+    return set(map(str.count, lines, repeat(text.separator))) == {width - 1}
 
 
 def _refuse_misfits(text: Lines, start: int, width: int, least: int) -> None:
