@@ -12,7 +12,7 @@ from importlib import import_module
 
 from harness import Race, cost, one_core, seconds
 
-TABLES = ("decoding", "maps", "group", "audit", "posthoc", "encoding", "information")
+TABLES = ("decoding", "maps", "group", "audit", "posthoc", "encoding", "information", "reading")
 HEADER = (
     "| Work | foldwise | On one core | Memory | Fastest peer | Its time | Ratio |\n"
     "|---|--:|--:|--:|---|--:|--:|"

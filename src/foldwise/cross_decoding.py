@@ -25,6 +25,8 @@ class Data:
     groups: Any = None
     blocks: Any = None
     table: Any = None
+    delay: float | None = None
+    tr: float | None = None
 
 
 def condition_columns(*conditions: Any) -> list[str]:
@@ -85,6 +87,7 @@ def _append(data: Dataset, other: Dataset) -> Dataset:
         groups=_append_division("groups", data.groups, other.groups, len(other.index)),
         blocks=_append_division("blocks", data.blocks, other.blocks, len(other.index)),
         n_unmatched=data.n_unmatched + other.n_unmatched,
+        notes=(*data.notes, *other.notes),
     )
 
 

@@ -62,6 +62,7 @@ def load_dataset(
     exclude: str | Iterable[str] | None = (),
     reserve: Iterable[str] = (),
     needs_target: bool = True,
+    source: Any = None,
     classes: Any = None,
     delay: float | None = None,
     tr: float | None = None,
@@ -69,14 +70,15 @@ def load_dataset(
     """Read X and pair its rows with the other arguments, which are values or column names.
 
     `exclude` names columns of a tabular X that are not features. `reserve` does the same, but
-    its names need not be there. A float array is neither copied nor scanned. The last three
-    arguments say how events label volumes.
+    its names need not be there. A float array is neither copied nor scanned. `source` is what X
+    was read from, if it was. The last three arguments say how events label volumes.
     """
     excluded = [exclude] if isinstance(exclude, str) else _names(exclude)
     tables = open_tables(table)
     frames_beside = [table.frame for table in tables]
     data = read_data(X, mask, excluded, [y, confounds, groups, blocks, *reserve, *frames_beside])
-    runs = runs_of(X.source if isinstance(X, Recording) else X, data)
+    source = X if source is None else source
+    runs = runs_of(source.source if isinstance(source, Recording) else source, data)
     own_rows = data.rows if isinstance(data, Table) else _rows_of_samples(data)
     sides = arrange_tables(tables, confounds, runs, Labeling(y, classes, delay, tr))
     labelled = list(_labelled_inputs(sides.tables, {"y": y, "confounds": confounds}))

@@ -39,6 +39,12 @@ SAVED = {
     "empty rows": CLEAN.replace("\ns2", "\n\n,,,\ns2"),
     "empty last column": CLEAN.replace("\n", ",\n"),
     "windows": "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    "old Macintosh": CLEAN.replace("\n", "\r"),
+    "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "comment as header": "# made today\n# " + CLEAN,
+    "wide title": "Volumes,of,the,cortex\n" + CLEAN,
+    "units": CLEAN.replace("\ns1", "\n,,years,mm3\ns1"),
+    "stray separator": CLEAN.replace("2210", "2210,"),
     "typographic minus": CLEAN.replace("-", "−"),
 }
 
@@ -66,6 +72,39 @@ def test_a_workbook_reads_like_its_text(tmp_path):
         )
         book.writestr("xl/a.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
     assert read_table(tmp_path / "table.xlsx").to_dict("list") == EXPECTED
+
+
+def test_a_sheet_is_picked_by_name_among_several(tmp_path):
+    with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
+        pd.DataFrame({"a": [1, 2], "b": 3}).to_excel(book, sheet_name="Pilot", index=False)
+        pd.DataFrame(EXPECTED).to_excel(book, sheet_name="Main study", index=False, startrow=2)
+    assert read_table(f"{tmp_path}/book.xlsx:main study").to_dict("list") == EXPECTED
+    for path in ("book.xlsx", "book.xlsx:other"):
+        with pytest.raises(InputError, match='"Pilot", "Main study"'):
+            read_table(tmp_path / path)
+
+
+def test_a_decimal_comma_anywhere_settles_the_points_of_all_rows(read):
+    table = read("a;b\n" + "1.758;1\n" * 80 + "3.000;2,5\n" + "2.210;2\n" * 80)
+    assert table.loc[79:81].to_numpy().tolist() == [[1758, 1], [3000, 2.5], [2210, 2]]
+
+
+def test_a_title_above_one_column_is_skipped_and_its_gaps_are_kept(read):
+    np.testing.assert_array_equal(
+        read('Pilot study\n\nrt\n0.5\n""\n0.7\n')["rt"], [0.5, np.nan, 0.7]
+    )
+
+
+def test_commas_with_spaces_after_them_separate(read):
+    assert read("5, 2, 3\n4, 9, 6\n", "a.txt").to_numpy().tolist() == [[5, 2, 3], [4, 9, 6]]
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("face Face face FACE. house", "face face face face house"), ("F f F M m M", "F F F M M M")],
+)
+def test_labels_take_their_commonest_spelling(typed, meant):
+    assert checked(pd.Series(typed.split())).tolist() == meant.split()
 
 
 def test_a_single_column_is_not_split(read):
@@ -98,6 +137,8 @@ def test_none_is_a_label_among_words_and_missing_among_numbers(read):
         ("", "no rows"),
         ("id,age\n", "no rows"),
         (CLEAN + "s4,F\n", "Line 5"),
+        (CLEAN.replace("2210", "2210,5"), "Line 3"),
+        (CLEAN.replace(",1758.25", ""), "Line 2"),
         (CLEAN + "Total,,53.25,4958.75\n", "summary"),
         (CLEAN.replace("volume", "age"), 'two different columns named "age"'),
         (CLEAN.replace("age", ""), "does not name every column"),

@@ -101,10 +101,20 @@ def _entries(kind: str, options: dict[str, Any]) -> list[Any]:
 
 
 def _region_names(path: Path) -> dict[int, str]:
-    """As in a BIDS dseg.tsv: the numbers come first, then the names."""
+    """From the columns index and name of a BIDS dseg.tsv, or else the first of numbers and text."""
+    from foldwise.io.columns import find_name
+
     table = fw.io.read_table(path)
-    if table.shape[1] < 2 or table.dtypes.iloc[0].kind not in "iuf" or table.iloc[:, 0].hasnans:
-        raise InputError(
-            f"{path} must start with a column of the regions' numbers, then one of their names."
+    found = [
+        find_name(heading, table.columns) or next(iter(columns), None)
+        for heading, columns in (
+            ("index", table.select_dtypes("number")),
+            ("name", table.select_dtypes(exclude="number")),
         )
-    return dict(zip(table.iloc[:, 0], map(str, table.iloc[:, 1]), strict=True))
+    ]
+    if None in found or table[found[0]].dtype.kind not in "iuf" or table[found[0]].hasnans:
+        raise InputError(f"{path} must have a column of the regions' numbers and one of names.")
+    named = table[found].dropna().drop_duplicates()
+    if len(twice := named[found[0]][named[found[0]].duplicated()]):
+        raise InputError(f"{path} has two names for region {twice.iloc[0]:g}. Remove one.")
+    return dict(zip(named[found[0]], map(str, named[found[1]]), strict=True))

@@ -18,12 +18,13 @@ from foldwise.info.variables import as_array, reorders
 from foldwise.io.arrays import Stored, array_names
 from foldwise.io.columns import checked, require_name
 from foldwise.io.files import is_array_path, is_data_path, is_path, is_table_path, open_file
+from foldwise.io.identifiers import index_identifiers
 from foldwise.io.images import is_surface, is_volume
 from foldwise.io.matching import Rows
 from foldwise.io.orientation import is_unsure, orient
 from foldwise.io.samples import Samples, as_matrix, from_array
 from foldwise.io.sources import read_data
-from foldwise.io.tables import read_table
+from foldwise.io.tabular import by_identifier, measurements
 from foldwise.io.variables import aligned_column, rows_of, stored_values
 from foldwise.layout import Layout, layout_of
 
@@ -75,15 +76,14 @@ def from_predictions(
     table: Any,
     mask: Any,
 ) -> Inputs:
-    side = None if table is None else _frame(table)
+    side = None if table is None else by_identifier(table, "the table")
     if isinstance(predictions, pd.DataFrame) or is_table_path(predictions):
-        frame = _frame(predictions)
+        frame = by_identifier(predictions, "the predictions")
         side = frame if side is None else side
         named = [own for own in (observed, groups, cv) if isinstance(own, str)]
         aside = {require_name(name, frame.columns) for name in named if side is frame}
-        aside |= {name for name in frame.columns if name.startswith("Unnamed: ")}  # a saved index
         observed = _column(observed, side)
-        predictions = frame.drop(columns=list(aside)).select_dtypes("number").to_dict("series")
+        predictions = measurements(frame.drop(columns=list(aside))).to_dict("series")
     elif is_array_path(predictions):
         predictions = array_names(predictions)
         observed, groups, cv = (_take(own, predictions) for own in (observed, groups, cv))
@@ -126,10 +126,6 @@ def from_predictions(
     return Inputs(models, spaces, data.values, data.layout, folds, trials)
 
 
-def _frame(source: Any) -> pd.DataFrame:
-    return source.rename(columns=str) if isinstance(source, pd.DataFrame) else read_table(source)
-
-
 def _column(given: Any, side: pd.DataFrame | None) -> Any:
     if is_array_path(given):
         return stored_values(given)
@@ -142,7 +138,7 @@ def _column(given: Any, side: pd.DataFrame | None) -> Any:
 
 def _opened(source: Any) -> Any:
     if is_table_path(source):
-        table = read_table(source)
+        table = by_identifier(source, str(source))
         is_labeled_rdm = list(map(str, table.iloc[:, 0])) == list(table.columns[1:])
         return table.iloc[:, 1:].set_axis(table.columns[1:]) if is_labeled_rdm else table
     return open_file(source) if is_path(source) else source
@@ -188,7 +184,7 @@ def _arranged(given: Any, observed: Any) -> Any:
 
 def _samples(name: str, given: Any, mask: Any) -> Samples:
     if isinstance(given, pd.DataFrame):
-        numbers = given.select_dtypes("number")
+        numbers = measurements(given)
         if numbers.shape[1] == 1:
             return _samples(name, numbers.iloc[:, 0], mask)
         values = as_matrix(numbers.to_numpy(na_value=np.nan))
@@ -217,7 +213,8 @@ def _read(given: Any, mask: Any) -> Samples:
 
 def _like(name: str, own: Samples, data: Samples) -> NDArray[Any]:
     """A model's values, with the rows of the data."""
-    if len(own.values) != len(data.values):
+    is_named = all(i is not None and index_identifiers(i) for i in (own.index, data.index))
+    if len(own.values) != len(data.values) and not is_named:
         raise InputError(
             f"The model {name} has {len(own.values)} samples, but the observed data have "
             f"{len(data.values)}. Samples must come first on every array."
@@ -229,7 +226,8 @@ def _like(name: str, own: Samples, data: Samples) -> NDArray[Any]:
     if own.index is None or data.index is None or own.index.equals(data.index):
         return own.values
     numbers = pd.Series(np.arange(len(own.index)), own.index)
-    return own.values[aligned_column(numbers, name, _rows(data)).to_numpy()]
+    rows = aligned_column(numbers, name, _rows(data)).fillna(-1).to_numpy(np.intp)
+    return pd.api.extensions.take(own.values, rows, allow_fill=True)
 
 
 def _rows(data: Samples) -> Rows:

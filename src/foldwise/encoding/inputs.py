@@ -14,7 +14,7 @@ from foldwise.encoding.rates import count_spikes, resample
 from foldwise.encoding.series import Series, is_list_of_trials, open_trials, read_series
 from foldwise.errors import InputError
 from foldwise.io.arrays import Stored
-from foldwise.io.files import is_data_path, is_table_path, reading
+from foldwise.io.files import is_data_path, is_path, is_table_path, reading
 from foldwise.io.identifiers import index_identifiers
 from foldwise.io.matching import Rows
 from foldwise.io.orientation import is_unsure, sample_counts
@@ -93,11 +93,12 @@ def read_inputs(
     lengths = _common_lengths(series if target is None else {_RESPONSES: target, **series})
     if lengths is not None:
         columns["groups"] = _for_each_sample(columns["groups"], lengths)
-        if is_list_of_trials(columns["confounds"]):
+        if is_list_of_trials(columns["confounds"]) and not is_path(columns["confounds"][0]):
             columns["confounds"] = _joined(columns["confounds"])
     data = load_dataset(
         responses if target is None else target.samples,
         None,
+        source=responses,
         blocks=trials,
         reserve=reserve,
         needs_target=False,

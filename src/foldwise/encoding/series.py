@@ -11,6 +11,7 @@ from foldwise.dataset import load_dataset
 from foldwise.errors import InputError
 from foldwise.io.continuous import Recording, clocks
 from foldwise.io.files import is_path, reading
+from foldwise.io.hemispheres import join_hemispheres
 from foldwise.io.samples import Samples, as_matrix, data_channels, stack
 from foldwise.io.sensors import sensor_attrs
 from foldwise.io.sources import Runs, is_raw, open_runs, prepared, read_data
@@ -37,7 +38,7 @@ def is_list_of_trials(source: Any) -> bool:
 def open_trials(source: Any) -> Runs:
     source = source.source if isinstance(source, Recording) else source
     several = isinstance(source, list | tuple) and len(source) > 0 and all(map(is_path, source))
-    parts = source if several or is_list_of_trials(source) else [source]
+    parts = join_hemispheres(list(source)) if several or is_list_of_trials(source) else [source]
     return open_runs(
         [(str(own) if is_path(own) else f"trial {k}", own) for k, own in enumerate(parts, start=1)]
     )

@@ -9,6 +9,7 @@ import xarray as xr
 
 from foldwise.errors import InputError
 from foldwise.io.arrays import Stored
+from foldwise.io.cells import refuse_misread_numbers
 from foldwise.io.columns import require_name
 from foldwise.io.files import is_array_path, is_table_path, open_file
 from foldwise.io.orientation import as_samples, orient
@@ -39,7 +40,7 @@ def read_scores(
             *table.identifying,
             *(require_name(n, table.frame.columns) for n in p_values or ()),
         }
-        names = columns or [name for name in table.frame.columns if name not in others]
+        names = columns or [n for n in table.frame.dropna(axis=1, how="all") if n not in others]
         return _from_table(table, names), _from_table(table, p_values) if p_values else None
     scores = _from_files(paths, mask)
     # Other tools write 0 outside the brain.
@@ -94,6 +95,7 @@ def _from_arrays(paths: list[Path]) -> xr.DataArray:
 def _from_table(table: Table, names: list[str]) -> xr.DataArray:
     frame = table.frame[[require_name(name, table.frame.columns) for name in names]]
     if text := [name for name, kind in frame.dtypes.items() if kind.kind not in "iuf"]:
+        refuse_misread_numbers(frame[text[0]])
         raise InputError(f'Column "{text[0]}" is not numbers. Name the scores with --columns.')
     if frame.columns.empty:
         raise InputError("The table has only identifiers. Name the scores with --columns.")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from foldwise.errors import InputError
-from foldwise.io.files import reading
+from foldwise.io.files import existing_file, reading
 
 # Those that tell one recording from another, unlike "space" or "desc".
 _ENTITY = re.compile(r"(?:^|_)(sub|ses|task|acq|ce|rec|dir|run|echo)-([a-z0-9+]+)")
@@ -101,5 +101,5 @@ def sidecar(path: Path) -> dict[str, Any]:
             *its_parts, its_suffix = file.stem.split("_")
             if its_suffix == suffix and set(its_parts) <= set(parts):
                 with reading(file):
-                    fields |= json.loads(file.read_bytes())
+                    fields |= json.loads(existing_file(file).read_bytes())
     return fields

@@ -11,9 +11,9 @@ from foldwise.errors import InputError
 from foldwise.memory import require_memory
 from foldwise.provenance.files import note_file
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".par", ".1d")
 ARRAY_SUFFIXES = (".npy", ".npz", ".mat")
-IMAGE_SUFFIXES = (".nii", ".nii.gz", ".gii")
+IMAGE_SUFFIXES = (".nii", ".nii.gz", ".gii", ".img", ".hdr", ".head", ".mgh", ".mgz")
 _RECORDING_SUFFIXES = (".fif", ".fif.gz", "-tfr.h5", ".set", ".edf", ".bdf", ".vhdr")  # and more
 DAMAGED = "The file may be cut short or damaged, or hold another kind of data."
 _FOLDER_SUFFIXES = (".ds", ".mff", ".mefd")

@@ -17,8 +17,10 @@ _MANY = 10
 _DIGIT = re.compile(r"\d")
 
 
-def find_header(text: Lines, used: list[int], width: int) -> tuple[list[str] | None, int]:
-    """Return the column names, if any, and the line at which the data start."""
+def find_header(
+    text: Lines, used: list[int], width: int, n_rows: int
+) -> tuple[list[str] | None, int]:
+    """Return the column names, if any, and where the data start, by the first `n_rows` rows."""
 
     def as_header(cells: list[str]) -> list[str]:
         if cells[0].startswith("#"):  # as NumPy writes it
@@ -31,14 +33,17 @@ def find_header(text: Lines, used: list[int], width: int) -> tuple[list[str] | N
     top = _below_wide_title(text, used, width)
     for row in text.rows(top):
         first = as_header(row.cells) if not above or row.cells[0][:1] == "#" else row.cells
-        commented = "".join(text.lines[row.place + 1 : row.place + 2]).startswith("#")
+        commented = text.content.startswith(b"#", row.end)
         if _spans(first, used, width) and not (commented and row.cells[0].startswith("#")):
-            body = [own.cells for own in islice(text.rows(row.place + 1), text.n_sampled)]
+            body = list(islice(text.rows(row.end), n_rows))
             if not body:
                 raise InputError(f"{text.file} has no rows of data.")
-            padded = [cells + [""] * (width - len(cells)) for cells in (first, *body)]
+            padded = [
+                cells + [""] * (width - len(cells)) for cells in (first, *(r.cells for r in body))
+            ]
             if _is_header(padded[0], padded[1:], used[:SAMPLE_COLUMNS]):
-                return padded[0], row.place + 1 + _holds_units(padded[1:], used[:SAMPLE_COLUMNS])
+                has_units = _holds_units(padded[1:], used[:SAMPLE_COLUMNS])
+                return padded[0], body[0].end if has_units else row.end
             break
         above.append(row)
     else:
@@ -47,10 +52,11 @@ def find_header(text: Lines, used: list[int], width: int) -> tuple[list[str] | N
     # One cell of words is a title; more could be a header with gaps, or a row of data.
     if unclear := [o for o in titles if sum(map(bool, o.cells)) > 1 or is_number(o.cells[0])]:
         raise InputError(
-            f"The data start at line {text.line(row)}, but line {text.numbers[unclear[-1].place]} "
-            "does not name every column. Complete that header, or remove it."
+            f"The data in {text.file} start at line {text.number(row)}, but line "
+            f"{text.number(unclear[-1])} does not name every column. Complete that header, or "
+            "remove it."
         )
-    return None, above[-1].place + 1 if above else 0
+    return None, row.start
 
 
 def _below_wide_title(text: Lines, used: list[int], width: int) -> int:
@@ -59,8 +65,8 @@ def _below_wide_title(text: Lines, used: list[int], width: int) -> int:
     The header then follows an empty line or names identifiers, and is unlike the rows below.
     """
     rows = list(islice(text.rows(), _TITLE_ROWS + _MANY)) if width < _MANY else []
-    for k, (place, cells) in enumerate(rows[1:_TITLE_ROWS], 1):
-        set_off = text.numbers[place] - text.numbers[place - 1] > 1
+    for k, (start, _, cells) in enumerate(rows[1:_TITLE_ROWS], 1):
+        set_off = start > rows[k - 1].end
         body = [row.cells for row in rows[k + 1 :] if len(row.cells) >= width]
         if body and _spans(cells, used, width) and (set_off or names_identifiers(cells[0])):
             tops = [row.cells + [""] * width for row in rows[: k + 1]]
@@ -71,7 +77,7 @@ def _below_wide_title(text: Lines, used: list[int], width: int) -> int:
                 labels = {own[used[-1]] for own in body}
                 unlike = 2 * len(labels) <= len(body) and not labels & {t[used[-1]] for t in tops}
             if unlike:
-                return place
+                return start
     return 0
 
 

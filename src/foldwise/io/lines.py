@@ -1,11 +1,11 @@
 """The lines of a text table or of a sheet, and what separates their cells."""
 
+import codecs
 import csv
 import gzip
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import compress, count, islice, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,51 +16,87 @@ from foldwise.io.cells import is_number, tidy
 from foldwise.io.columns import find_name, listed
 from foldwise.memory import require_memory
 
-QUOTED = re.compile(r'"[^"]*"')
+_QUOTED = re.compile(r'"[^"]*"')
+_LINE = re.compile(rb"[^\n]+\n")
 _SAMPLE_ROWS = 50
-_SAMPLE_CHARACTERS = 200_000
-_COPIES = 6  # of a file's text, as lines, tokens and numbers
+_SAMPLE_BYTES = 200_000
+_COPIES = 4  # of a file, as text, tokens and numbers
 
 
 class Row(NamedTuple):
-    place: int  # of its last line, among those that are not empty
+    start: int  # in bytes
+    end: int
     cells: list[str]
 
 
 class Lines:
-    """The lines of a table that are not empty."""
+    """A table's text, in which rows without any value are empty lines."""
 
-    def __init__(self, text: str, file: Path, separator: str | None = None) -> None:
-        lines = text.split("\n")
+    def __init__(self, content: bytes, file: Path, separator: str | None = None) -> None:
+        if b"\r" in content:
+            content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         self.file = file
-        self.n_sampled = max(5, min(_SAMPLE_ROWS, _SAMPLE_CHARACTERS // (1 + max(map(len, lines)))))
-        self.separator = separator or _separator(list(filter(str.strip, lines)), file)
+        self.content = content if content.endswith(b"\n") else content + b"\n"
+        self.separator = separator or _separator(
+            next((line.group().decode() for line in _LINE.finditer(self.content)), ""),
+            [line for line in self.content[self._tail() :].decode().split("\n") if line.strip()],
+            file,
+        )
+        # In a single column, "" is how a missing value is written.
+        blank = rb'\n(?!""\n)[%b \t"]+(?=\n)' % self.separator.encode()
+        self.content = re.sub(blank, b"\n", self.content)
         if self.separator == " ":
-            lines = [line.replace("\t", " ").strip() for line in lines]
-        blank = f'{self.separator} \t"\u00a0'
-        filled = list(map(str.lstrip, lines, repeat(blank)))
-        self.numbers = list(compress(count(1), filled))
-        self.lines = list(compress(lines, filled))
+            self.content = self.content.replace(b"\t", b" ")
+
+    def _tail(self) -> int:
+        """Where the last few lines start. The end of a file has no title."""
+        start, count = len(self.content) - 1, 0
+        while start > 0 and count < _SAMPLE_ROWS:
+            end, start = start, self.content.rfind(b"\n", 0, start)
+            count += end - start > 1
+            if count >= 3 and len(self.content) - start > _SAMPLE_BYTES:
+                break
+        return start + 1 if start > 0 else 0
 
     def rows(self, start: int = 0) -> Iterator[Row]:
-        reader = csv.reader(islice(self.lines, start, None), delimiter=self.separator, skipinitialspace=True)
-        return (Row(start + reader.line_num - 1, tidy(cells)) for cells in reader)
+        spans: list[tuple[int, int]] = []  # a quoted cell may have several lines
+
+        def lines() -> Iterator[str]:
+            for line in _LINE.finditer(self.content, start):
+                spans.append(line.span())
+                text = line.group().decode()
+                yield text.strip() if self.separator == " " else text
+
+        for cells in csv.reader(lines(), delimiter=self.separator, skipinitialspace=True):
+            if any(cells := tidy(cells)):
+                yield Row(spans[0][0], spans[-1][1], cells)
+            spans.clear()
 
     def last_rows(self) -> list[Row]:
-        return list(self.rows(max(0, len(self.lines) - self.n_sampled)))
+        return list(self.rows(self._tail()))
 
-    def line(self, row: Row) -> str:
-        return f"{self.numbers[row.place]} of {self.file}"
+    def number(self, row: Row) -> int:
+        return self.content.count(b"\n", 0, row.start) + 1
 
 
 def read_lines(file: Path, sheet: str | None) -> Lines:
     remedy = "Save the features as a .npy array."
     require_memory(_COPIES * file.stat().st_size, f"Reading {file}", remedy)
     if file.suffix.lower() == ".xlsx":
-        return Lines(_sheet_as_text(file, sheet), file, "\t")
+        return Lines(_sheet_as_text(file, sheet).encode(), file, "\t")
     if sheet is not None:
         raise InputError(f'{file} is text, and has no sheets. Leave out ":{sheet}".')
-    return Lines(_file_as_text(file), file)
+    content = file.read_bytes()
+    if file.suffix.lower() == ".gz":
+        content = gzip.decompress(content)
+    # pandas would end a cell at a zero byte.
+    if b"\0" in content or not (content.isascii() or _is_utf8(content)):
+        raise InputError(f'{file} is not UTF-8 text, or is damaged. Save it as "CSV UTF-8".')
+    return Lines(content.removeprefix(codecs.BOM_UTF8), file)
+
+
+def _is_utf8(content: bytes) -> bool:
+    return content.decode(errors="replace").encode() == content
 
 
 def _sheet_as_text(file: Path, wanted: str | None) -> str:
@@ -85,25 +121,11 @@ def _sheet_as_text(file: Path, wanted: str | None) -> str:
     )
 
 
-def _file_as_text(file: Path) -> str:
-    opener = gzip.open if file.suffix.lower() == ".gz" else open
-    try:
-        with opener(file, "rt", encoding="utf-8-sig") as stream:
-            text: str = stream.read()
-    except UnicodeDecodeError as error:
-        raise InputError(f'{file} is not UTF-8 text. Save it as "CSV UTF-8".') from error
-    if "\0" in text:  # pandas would end the cell there
-        raise InputError(f'{file} is damaged, or is not UTF-8 text. Save it as "CSV UTF-8".')
-    return text
-
-
-def _separator(lines: list[str], file: Path) -> str:
-    sample = lines[-_SAMPLE_ROWS:]  # the end of a file has no title
-    sample = sample[-5:] if sum(map(len, sample)) > _SAMPLE_CHARACTERS else sample
+def _separator(first: str, sample: list[str], file: Path) -> str:
     found = [mark for mark in "\t;,|" if 2 * sum(mark in line for line in sample) > len(sample)]
     if found == [","] and all("." not in line for line in sample):
         # Decimal commas, in one column or between spaces.
-        if "," not in lines[0] and all(is_number(line.strip()) for line in lines[1:]):
+        if "," not in first and all(is_number(line.strip()) for line in sample[1:]):
             return "\t"
         words = [[word for word in line.split() if "," in word] for line in sample[-5:]]
         if all(" " in line.strip() for line in sample) and all(
@@ -116,10 +138,10 @@ def _separator(lines: list[str], file: Path) -> str:
         start = "\n".join(line[:2000] for line in sample[-10:])
         dialect = clevercsv.Detector().detect(start, delimiters=found)
         # Commas are in every row of a table with decimal commas, but not in its header.
-        if dialect and dialect.delimiter and dialect.delimiter in lines[0]:
+        if dialect and dialect.delimiter and dialect.delimiter in first:
             return str(dialect.delimiter)
     if found or not sample:
         return found[0] if found else "\t"
-    n_words = Counter(len(QUOTED.sub("x", line).split()) for line in sample)
+    n_words = Counter(len(_QUOTED.sub("x", line).split()) for line in sample)
     usually_split = file.suffix.lower() not in (".csv", ".tsv") and n_words.most_common(1)[0][0] > 1
     return " " if usually_split or len(n_words) == 1 else "\t"

@@ -87,10 +87,11 @@ def runs_of(given: Any, data: Samples | Table) -> Runs:
     count, sizes = len(data.values), [len(data.values)]
     several = isinstance(given, list | tuple)
     sources = join_hemispheres(list(given)) if several else [given]
-    if len(sources) > 1 and "run" in data.implied:
+    if "run" in data.implied:
         sizes = np.unique(data.implied["run"], return_counts=True)[1].tolist()
     sources = [own.left if isinstance(own, Hemispheres) else own for own in sources]
     named = all(map(is_path, sources)) and len(sources) in (len(sizes), count)
     files = [split_name(own)[0].expanduser() for own in sources] if named else []
     are_images = next(iter(data.layout.axes), None) in IMAGE_AXES
+    sources += [None] * (len(sizes) - len(sources))  # a file may hold several runs
     return Runs(sources[: len(sizes)], sizes, files, are_images, data.columns)

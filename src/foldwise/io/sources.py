@@ -9,9 +9,10 @@ import numpy as np
 
 from foldwise.errors import InputError
 from foldwise.io.arrays import Stored
+from foldwise.io.bids import partners
 from foldwise.io.columns import find_name
 from foldwise.io.continuous import Recording
-from foldwise.io.files import is_array_path, is_path, is_table_path, open_file
+from foldwise.io.files import is_array_path, is_path, is_table_path, open_file, split_name
 from foldwise.io.hemispheres import join_hemispheres
 from foldwise.io.images import from_surface, from_volume, is_surface, is_volume
 from foldwise.io.orientation import as_samples, is_unsure, orient
@@ -103,6 +104,11 @@ def prepared(
         raise InputError(
             f"There are {len(runs)} runs and {len(events)} sources of events. Give one for each."
         )
+    if all(map(is_table_path, events)) and all(is_path(own) for _, own in runs):
+        paths = (
+            [split_name(own)[0] for own in side] for side in ([own for _, own in runs], events)
+        )
+        events = [events[j] for j in partners(*paths, may_share=False)]
     result: Runs = []
     for run, own_events in zip(runs, events, strict=True):
         opened = open_runs([run], wide=True)

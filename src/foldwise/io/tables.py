@@ -7,8 +7,8 @@ import io
 import os
 import re
 from collections import Counter
-from itertools import repeat
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from foldwise.io.cells import MISSING_SPELLINGS, parse_table
 from foldwise.io.files import TABLE_SUFFIXES, existing_file, is_table_path, reading, split_name
 from foldwise.io.headers import SAMPLE_COLUMNS, find_header
 from foldwise.io.identifiers import UNNAMED
-from foldwise.io.lines import QUOTED, Lines, Row, read_lines
+from foldwise.io.lines import Lines, Row, read_lines
 
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
 
@@ -37,62 +37,62 @@ def read_table(path: str | os.PathLike[str], *, stem: str = "column") -> pd.Data
 
 
 def _read(text: Lines, stem: str) -> pd.DataFrame:
-    if len(text.lines) < 2:
-        raise InputError(f"{text.file} has no rows of data.")
     last = text.last_rows()
+    if len(last) < 2:
+        raise InputError(f"{text.file} has no rows of data.")
     width = Counter(len(row.cells) for row in reversed(last)).most_common(1)[0][0]
     full = [row.cells for row in last if len(row.cells) == width]
     counts = [len(cells) - cells.count("") for cells in zip(*full, strict=True)]
     used = [i for i, n in enumerate(counts) if 2 * n > len(full)] or np.flatnonzero(counts).tolist()
-    header, start = find_header(text, used, width)
-    body = "\n".join(text.lines[start:])
-    regular = _has_width(text, body, start, width)
-    if not regular:
-        _refuse_misfits(text, start, width, used[-1] + 1)
-    source = body.encode()
+    header, start = find_header(text, used, width, len(last))
+    sample = [row.cells[:SAMPLE_COLUMNS] for row in last if row.start >= start]
+    frame = parse_table(lambda mark: _parse(text, start, mark, width, used[-1] + 1), sample)
+    _refuse_summary_row(text, last[-1], frame)
+    return _named(frame, header, stem, text.file, {i for i, n in enumerate(counts) if n})
 
-    def parse(mark: str) -> pd.DataFrame:
-        return pd.read_csv(
-            io.BytesIO(source),
-            sep=text.separator,
+
+def _parse(text: Lines, start: int, mark: str, width: int, least: int) -> pd.DataFrame:
+    """Lines must have from `least` to `width` fields, and any more must be empty."""
+
+    def read(**columns: Any) -> pd.DataFrame:
+        source = io.BytesIO(text.content)
+        source.seek(start)
+        frame: pd.DataFrame = pd.read_csv(
+            source,
+            sep=r"\s+" if text.separator == " " else text.separator,
             header=None,
-            names=None if regular else range(width),
-            usecols=None if regular else range(width),
-            index_col=False,
             decimal=mark,
             skipinitialspace=True,
             keep_default_na=False,
             na_values=MISSING_SPELLINGS,
             low_memory=False,
+            **columns,
         )
+        return frame
 
-    sample = [row.cells[:SAMPLE_COLUMNS] for row in last if row.place >= start]
-    frame = parse_table(parse, sample)
-    _refuse_summary_row(text, last[-1], frame)
-    return _named(frame, header, stem, text.file, {i for i, n in enumerate(counts) if n})
-
-
-def _has_width(text: Lines, body: str, start: int, width: int) -> bool:
-    lines = QUOTED.sub("x", body).split("\n") if '"' in body else text.lines[start:]
-    if text.separator == " ":
-        return all(len(line.split()) == width for line in lines)
-    return set(map(str.count, lines, repeat(text.separator))) == {width - 1}
-
-
-def _refuse_misfits(text: Lines, start: int, width: int, least: int) -> None:
-    """pandas would pad a short line and cut a long one."""
-    for row in text.rows(start):
+    try:
+        frame = read()
+    except pd.errors.ParserError:  # a line is longer than the first
+        frame = pd.DataFrame()
+    fits = frame.shape[1] == width
+    # pandas pads a short line with missing values.
+    for row in () if fits and not frame[least - 1].hasnans else text.rows(start):
         if len(row.cells) < least or any(row.cells[width:]):
             raise InputError(
-                f'Line {text.line(row)}, which starts with "{row.cells[0][:40]}", has '
-                f"{len(row.cells)} fields where the other lines have {width}. Correct or remove it."
+                f'Line {text.number(row)} of {text.file}, which starts with "{row.cells[0][:40]}", '
+                f"has {len(row.cells)} fields where the other lines have {width}. Correct or "
+                "remove it."
             )
+    return frame if fits else read(names=range(width), usecols=range(width), index_col=False)
 
 
 def _refuse_summary_row(text: Lines, row: Row, frame: pd.DataFrame) -> None:
     i, cell = next((i, cell) for i, cell in enumerate(row.cells) if cell)
     if _SUMMARY.fullmatch(cell) and (frame[i] == cell).sum() == 1:
-        raise InputError(f'Line {text.line(row)} is a summary ("{cell}"), not a sample. Remove it.')
+        raise InputError(
+            f'Line {text.number(row)} of {text.file} is a summary ("{cell}"), not a sample. '
+            "Remove it."
+        )
 
 
 def _named(

@@ -11,7 +11,13 @@ from foldwise.errors import InputError
 from foldwise.io.cells import refuse_misread_numbers
 from foldwise.io.columns import listed, merge, with_text_names
 from foldwise.io.files import is_path
-from foldwise.io.identifiers import find_identifiers, holds_whole_numbers, names_counter
+from foldwise.io.identifiers import (
+    UNNAMED,
+    find_identifiers,
+    holds_whole_numbers,
+    names_counter,
+    names_identifiers,
+)
 from foldwise.io.matching import Rows, match_rows
 from foldwise.io.samples import Samples, as_matrix
 from foldwise.io.tables import read_table
@@ -43,6 +49,21 @@ def open_table(source: Any, name: str, *, stem: str = "column") -> Table:
     if any(i.certain for i in found) or len(frame) < _MIN_ROWS_TO_SUSPECT:
         suspect = set()
     return Table(frame, Rows(name, len(frame), index, found), frozenset(known), frozenset(suspect))
+
+
+def by_identifier(source: Any, name: str) -> pd.DataFrame:
+    """A table with its identifiers as its index too, if they tell all its rows apart."""
+    table = open_table(source, name)
+    known = (own.labels for own in table.rows.identifiers if own.certain and own.labels.is_unique)
+    return table.frame.set_axis(next(known, table.frame.index))
+
+
+def measurements(frame: pd.DataFrame) -> pd.DataFrame:
+    """The columns of numbers, but for identifiers. Numbers with a slip among them are refused."""
+    kept = frame[[name for name in frame if not (names_identifiers(str(name)) or name == UNNAMED)]]
+    for name in kept.select_dtypes(exclude="number"):
+        refuse_misread_numbers(kept[name])
+    return kept.select_dtypes("number")
 
 
 def join(tables: Sequence[Table], exclude: Collection[str]) -> Table:
