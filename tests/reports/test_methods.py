@@ -109,7 +109,10 @@ def test_a_group_cites_its_own_method_and_claims_what_that_shows(method, cited, 
         ({"X": X + Y[:, None], "n_permutations": 9}, "too few relabellings"),
         ({"confounds": {"age": AGE}}, "no evidence that these data predict the target, after"),
         ({"n_permutations": 0}, "was not tested"),
-        ({"X": X + Y[:, None], "test": (noise(60, 6, seed=5) - Y[:, None], Y)}, "worse than luck"),
+        (
+            {"X": X + Y[:, None], "test": (noise(60, 6, seed=5) + 1 - Y[:, None], Y)},
+            "worse than luck",
+        ),
     ],
 )
 def test_the_answer_claims_no_more_than_the_test_shows(options, verdict):

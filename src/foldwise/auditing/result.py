@@ -153,7 +153,7 @@ class AuditResult(Result):
         tables = {"Controls of the confounds": self.control_table}
         if self.output_control is not None and self.confounder_tests is not None:
             tables["Shares of the target, without control (Dinga et al. 2020)"] = (
-                self.output_control.to_dataframe("value")
+                self.output_control.to_dataframe("value").rename(lambda n: n.replace("_", " "))
             )
             tables["Confounder tests, without control (Spisak 2022)"] = pd.DataFrame(
                 self.confounder_tests.to_pandas()

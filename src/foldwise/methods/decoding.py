@@ -23,6 +23,7 @@ _RELABELINGS = {
     "shifts": "the labels were shifted circularly in time",
     "surrogates": "the target was replaced by a surrogate with its own values and spectrum",
 }
+_INSIDE_GROUPS = ("blocks", "shifts", "surrogates")
 _MOST_CLASSES = 12
 
 
@@ -47,6 +48,7 @@ def of_map(result: MapResult) -> list[str]:
         "Kriegeskorte et al., 2006": any(word in over for word in ("spheres", "discs")),
         "King & Dehaene, 2014": "train_time" in result.cells.dims,
     }
+    over = f"one for {over}" if over.startswith("each ") else over
     cells = "; ".join([over, *(work for work, used in works.items() if used)])
     sentences = [
         *_data(settings),
@@ -247,6 +249,7 @@ def _null(result: Result, settings: Settings) -> list[str]:
     if not count:
         reason = ", because the design allows no other labelling" * settings["exhaustive"]
         return [f"no significance test was made{reason}"]
+    in_groups = bool(settings["n_groups"]) and settings["relabeling"] in _INSIDE_GROUPS
     tuned = ", tuning included," * bool(settings["tuned"] or settings["searched"])
     amount = f"all {count:,} other" if settings["exhaustive"] else f"{count:,} random"
     given = "relabellings were drawn in proportion to their likelihood under a model of the target "
@@ -258,6 +261,7 @@ def _null(result: Result, settings: Settings) -> list[str]:
     return [
         f"for a one-sided test, the whole analysis{tuned} was repeated with {amount} relabellings, "
         f"in which {_RELABELINGS[settings['relabeling']]}"
+        + " within each group" * in_groups
         + " (separately on the training and the test side)" * _is_crossed(result)
         + " and the folds were made afresh" * settings["split_afresh"],
         given,

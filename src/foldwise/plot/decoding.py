@@ -10,15 +10,15 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from foldwise.arguments import choose
 from foldwise.decoding_result import DecodingResult
 from foldwise.plot.field import Field
-from foldwise.plot.fields import draw_field, stack
+from foldwise.plot.fields import draw_field
 from foldwise.plot.style import CHANCE, NULL, SCORE, plain, side_by_side
 from foldwise.result import Drawing
 from foldwise.summary import joined, metric_title, number
 
 _MOST_LABELED_CLASSES = 12
-_MOST_OUTPUTS = 4
 
 
 def score_drawing(result: DecodingResult) -> Drawing:
@@ -30,29 +30,36 @@ def score_drawing(result: DecodingResult) -> Drawing:
         panels[caption] = partial(_draw_null, _first_metric(result.null), own, name)
     panels["each fold's score"] = partial(_draw_folds, _first_metric(result.fold_scores), own, name)
     if result.confusion is not None:
-        panels["what each class was taken for"] = partial(_draw_confusion, result.confusion)
+        panels["the share of each class that was taken for each"] = partial(
+            _draw_confusion, result.confusion
+        )
     caption = f"{joined(list(panels)).capitalize()}. The dotted line is chance."
     return side_by_side(caption, list(panels.values()), 3.0)
 
 
 def pattern_drawing(patterns: xr.DataArray, several: bool, positive_class: Any) -> Drawing:
-    """With `several` outputs, these are on the first axis."""
+    """With `several` outputs, these are on the first axis, and `output=` picks one."""
 
-    def draw(figure: Figure, **options: Any) -> None:
-        outputs = patterns[:_MOST_OUTPUTS] if several else [patterns]
-        rows = {
-            str(own[patterns.dims[0]].item()) if several else "": partial(
-                draw_field, Field(own, "Pattern", 0.0, direction=0, most_bars=20), **options
-            )
-            for own in outputs
-        }
-        stack(figure, dict(rows))
+    names = list(map(str, patterns[patterns.dims[0]].to_numpy())) if several else []
+    is_summed = several and patterns.dims[0] != "target"  # targets may differ in their units
+
+    def draw(figure: Figure, *, output: Any = None, **options: Any) -> None:
+        values, label = patterns[0] if several else patterns, "Pattern"
+        if output is not None:
+            values = patterns[choose("output", str(output), {n: k for k, n in enumerate(names)})]
+        elif is_summed:
+            sizes = np.sqrt(np.mean(np.square(patterns.to_numpy()), axis=0))
+            values, label = values.copy(data=sizes), "Size of the patterns"
+        field = Field(values, label, 0.0, direction=0, most_bars=20)
+        figure.set_size_inches(draw_field(field, figure, **options))
 
     caption = "Patterns: how each feature changes with the model's output, in the input's units."
     if positive_class is not None:
         caption += f" Positive values go with {positive_class}."
-    if several and len(patterns) > _MOST_OUTPUTS:
-        caption += f" These are the first {_MOST_OUTPUTS} of {len(patterns)} outputs."
+    elif is_summed:
+        caption += f" This is their root mean square over the {len(names)} outputs."
+    elif several:
+        caption += f" This is that of the first target, {names[0]}."
     return Drawing(f"{caption} They are not tested.", draw)
 
 
@@ -63,7 +70,7 @@ def _first_metric(array: xr.DataArray) -> xr.DataArray:
 def score_bins(values: NDArray[np.float64]) -> list[float]:
     # Accuracies come in steps. Bins of a whole number of steps show no false gaps or spikes.
     levels = np.unique(values.round(12))
-    bins = np.histogram_bin_edges(values, 30)
+    bins = np.histogram_bin_edges(values, int(np.clip(np.sqrt(len(values)), 8, 30)))
     if 1 < len(levels) < len(values) / 4:
         step = float(np.median(np.diff(levels)))
         width = step * np.ceil((bins[1] - bins[0]) / step)
@@ -92,9 +99,10 @@ def _draw_folds(scores: xr.DataArray, own: dict[str, float], name: str, axes: Ax
 
 def _draw_confusion(counts: xr.DataArray, axes: Axes) -> None:
     shares = (counts / counts.sum("predicted")).to_numpy()
-    axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
+    top = 1 if len(shares) == 2 else np.nanmax(shares)
+    axes.imshow(shares, cmap="Blues", vmin=0, vmax=top, interpolation="none")
     axes.spines[:].set_visible(True)
-    axes.set(title="Share of each true class", xlabel="Predicted", ylabel="True")
+    axes.set(title="Confusions", xlabel="Predicted", ylabel="True")
     if len(shares) > _MOST_LABELED_CLASSES:
         return
     labels = [plain(label, 14) for label in counts["true"].to_numpy()]
@@ -106,7 +114,7 @@ def _draw_confusion(counts: xr.DataArray, axes: Axes) -> None:
     axes.set_yticks(range(len(labels)), labels)
     for (row, column), share in np.ndenumerate(shares):
         if few or row == column:
-            color = "white" if share > 0.55 else "black"
+            color = "white" if share > 0.55 * top else "black"
             shown = f"{share:.2f}".removeprefix("0") if share == share else ""
             axes.text(
                 column, row, shown, ha="center", va="center", color=color, size=10 if few else 7

@@ -91,6 +91,8 @@ class Field:
 def add_colorbar(field: Field, figure: FigureBase, axes: Any, **options: Any) -> None:
     bar = figure.colorbar(field.colors(), ax=axes, label=field.label, **options)
     bar.outline.set_linewidth(0.5)
+    if field.reference is not None and not (field.values < field.reference).any():
+        bar.ax.set_ylim(field.reference, None)
     if field.reference_label and field.reference is not None:
         bar.ax.axhline(field.reference, color=CHANCE, linestyle=":")
         # Chance is seldom in the middle, and the far side would show scores that cannot be.
@@ -102,7 +104,8 @@ def add_colorbar(field: Field, figure: FigureBase, axes: Any, **options: Any) ->
 def is_ordered(array: xr.DataArray, axis: str) -> bool:
     """Whether an axis is a scale, as time is, rather than a list of things."""
     labels = array[axis].to_numpy()
-    return axis not in LINKED_AXES and labels.dtype.kind in "fiu" and all(labels[1:] > labels[:-1])
+    is_list = axis in (*LINKED_AXES, "feature")
+    return not is_list and labels.dtype.kind in "fiu" and all(labels[1:] > labels[:-1])
 
 
 def axis_title(array: xr.DataArray, axis: str) -> str:

@@ -18,6 +18,7 @@ _STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": "medium",
+    "axes.titley": 1,  # or each drawing measures all ticks again to place the title
     "legend.frameon": False,
     # `plain` relies on these to keep a user's label from being read as TeX.
     "text.parse_math": True,

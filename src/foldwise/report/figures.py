@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import matplotlib
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from foldwise.plot.style import drawn
@@ -29,5 +30,7 @@ def _image(drawing: Drawing) -> str:
     image = io.BytesIO()
     with matplotlib.rc_context(_SVG), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
-        drawn(drawing, Figure()).savefig(image, format="svg", dpi=150, metadata={"Date": None})
+        canvas: Any = FigureCanvasSVG(Figure(dpi=150))
+        drawn(drawing, canvas.figure)
+        canvas.print_svg(image, metadata={"Date": None})  # savefig would draw everything twice
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
