@@ -17,7 +17,7 @@ from foldwise.io.columns import (
     require_names,
 )
 from foldwise.io.continuous import Recording
-from foldwise.io.events import Labeling, Note
+from foldwise.io.events import Labeling, Note, holds_events
 from foldwise.io.identifiers import best_pair, find_identifiers, index_identifiers
 from foldwise.io.matching import Match, Rows, match_rows
 from foldwise.io.nuisance import settle_nuisance
@@ -25,7 +25,7 @@ from foldwise.io.runs import Runs, runs_of
 from foldwise.io.samples import Samples
 from foldwise.io.side_tables import arrange_tables, open_tables
 from foldwise.io.sources import read_data
-from foldwise.io.tabular import Table, split_features
+from foldwise.io.tabular import Table, open_table, split_features
 from foldwise.io.variables import aligned_values, column_names, only_column, rows_of
 from foldwise.layout import Layout
 
@@ -75,8 +75,14 @@ def load_dataset(
     """
     excluded = [exclude] if isinstance(exclude, str) else _names(exclude)
     tables = open_tables(table)
+    if isinstance(X, Recording) and X.events is None:
+        events = [own for own in tables if holds_events(own.frame)]
+        sources = [own.rows.name if own.rows.index is None else own.frame for own in events]
+        X, tables = replace(X, events=sources or None), [own for own in tables if own not in events]
     frames_beside = [table.frame for table in tables]
     data = read_data(X, mask, excluded, [y, confounds, groups, blocks, *reserve, *frames_beside])
+    if isinstance(data, Samples) and data.kept is not None:
+        tables = [_of_kept_epochs(own, data.kept) for own in tables]
     source = X if source is None else source
     runs = runs_of(source.source if isinstance(source, Recording) else source, data)
     own_rows = data.rows if isinstance(data, Table) else _rows_of_samples(data)
@@ -142,6 +148,13 @@ def load_dataset(
         n_unmatched=n_unmatched,
         notes=(*map(Note._make, samples.notes), *sides.notes, *notes),
     )
+
+
+def _of_kept_epochs(table: Table, kept: NDArray[Any]) -> Table:
+    """A table with a row for each event loses the rows of the epochs that were dropped."""
+    if kept.all() or table.rows.count != len(kept):
+        return table
+    return open_table(table.frame[kept].reset_index(drop=True), table.rows.name)
 
 
 def _names(names: Iterable[Any] | None) -> list[str]:

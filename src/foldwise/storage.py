@@ -2,7 +2,6 @@
 
 import json
 import math
-from collections.abc import Iterator
 from dataclasses import asdict
 from os import PathLike
 from pathlib import Path
@@ -83,6 +82,8 @@ def _inspect(file: Path) -> dict[str, Any]:
     """The file's description, once its header shows that it can be read."""
     import h5py
 
+    from foldwise.io.hdf5 import datasets
+
     foreign = f"{file} is not a foldwise result. Give the result.nc that an analysis wrote."
     if not h5py.is_hdf5(file):
         raise InputError(foreign)
@@ -99,7 +100,7 @@ def _inspect(file: Path) -> dict[str, Any]:
             raise InputError(
                 f'{file} holds a result of kind "{kind}", new to this foldwise. Upgrade it.'
             )
-        variables = list(_variables(root))
+        variables = list(datasets(root))
         size = sum(math.prod(own.shape) * own.dtype.itemsize for own in variables)
         require_memory(size, f"The arrays of {file}", "It is damaged, or needs a larger machine.")
         for own in variables:
@@ -108,22 +109,6 @@ def _inspect(file: Path) -> dict[str, Any]:
             if not is_whole and not own.is_scale:
                 raise ValueError(f"{own.name} has fewer values than its header claims")
     return description
-
-
-def _variables(group: Any) -> Iterator[Any]:
-    """HDF5 can point into any other file of the reader's, whose bytes would end up in a report."""
-    import h5py
-
-    for name in group:
-        if not isinstance(group.get(name, getlink=True), h5py.HardLink):
-            raise ValueError(f"{name} points outside the file")
-        own = group[name]
-        if not isinstance(own, h5py.Dataset):
-            yield from _variables(own)
-        elif own.external or own.is_virtual:
-            raise ValueError(f"{name} points outside the file")
-        else:
-            yield own
 
 
 def _rebuild(file: Path, description: dict[str, Any]) -> Any:

@@ -63,6 +63,11 @@ def test_a_wrong_name_is_answered_with_the_contents(mat):
         load_dataset(mat(eeg=FLAT) + ":eg", Y)
 
 
+def test_a_mistyped_target_is_not_taken_for_an_unclear_axis(mat):
+    with pytest.raises(fw.InputError, match='Did you mean "label"'):
+        load_dataset(mat(X=FLAT, label=Y), "lable")
+
+
 def test_trials_last_are_found_by_the_targets_length_and_the_reading_is_told(mat):
     with pytest.warns(UserWarning, match=r"X\[channel,time,sample\]"):
         data = load_dataset(mat(X=X.transpose(1, 2, 0), y=Y), "y")

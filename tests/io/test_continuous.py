@@ -80,6 +80,31 @@ def test_bids_files_beside_a_recording_give_its_events_and_bad_channels(tmp_path
     assert labels == WORDS[::-1]
 
 
+def test_events_files_are_paired_with_runs_by_their_names(tmp_path):
+    runs, tables = [], []
+    for number, word in ((1, "face"), (2, "house")):
+        runs.append(save(recording(), tmp_path / f"run-{number}_raw.fif"))
+        tables.insert(0, tmp_path / f"run-{number}_events.tsv")
+        tables[0].write_text(f"onset\tduration\ttrial_type\n1.1\t0\t{word}\n2.2\t0\tcar\n")
+    data = load_dataset(fw.Recording(runs, epoch=WINDOW), "trial_type", table=tables)
+    assert data.target["trial_type"].tolist() == ["face", "car", "house", "car"]
+    assert data.groups.tolist() == [1, 1, 2, 2]
+
+
+def test_a_log_of_all_trials_loses_the_rows_of_dropped_epochs():
+    raw = recording()
+    raw.annotations.append(2.2, 0.1, "BAD blink")
+    log = pd.DataFrame({"rt": np.arange(16) / 7})
+    data = load_dataset(fw.Recording(raw, epoch=WINDOW), "rt", table=log)
+    assert_array_equal(data.target, log.drop(1))
+    assert "beyond their run (1)" in data.notes[0].evidence
+
+
+def test_a_table_with_markers_is_not_decoded_row_by_row():
+    with pytest.raises(fw.InputError, match="--epoch"):
+        load_dataset(table(), "Marker")
+
+
 def test_simultaneous_events_share_one_epoch():
     events = pd.DataFrame({"onset": [1.1, 2.2, 1.1], "trial_type": ["a", "b", "c"]})
     with pytest.warns(UserWarning, match="same time"):
@@ -109,7 +134,7 @@ def test_filter_baseline_rejection_and_decimation_equal_a_plain_recipe():
     options = {"band": (5, 20), "baseline": (-0.05, 0), "reject": limit, "decimate": 2}
     data = load_dataset(fw.Recording(raw, epoch=WINDOW, **options), "event")
     values = data.layout.unflatten(data.values)
-    assert "8 spanned more than" in data.notes[0].evidence
+    assert "(8) were rejected" in data.notes[0].evidence
     assert_allclose(values, epochs[spans < limit, :, 1::2], atol=1e-10)
     assert_array_equal(raw.get_data(), SIGNAL)
 

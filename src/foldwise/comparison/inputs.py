@@ -12,16 +12,16 @@ from numpy.typing import NDArray
 
 from foldwise import _core
 from foldwise.arguments import whole_number
+from foldwise.comparison.stored import is_symmetric, take_variable, with_samples_first
 from foldwise.encoding.result import EncodingResult
 from foldwise.errors import InputError
 from foldwise.info.variables import as_array, reorders
-from foldwise.io.arrays import Stored, array_names
+from foldwise.io.arrays import array_names
 from foldwise.io.columns import checked, require_name
-from foldwise.io.files import is_array_path, is_data_path, is_path, is_table_path, open_file
+from foldwise.io.files import is_array_path, is_path, is_table_path, open_file
 from foldwise.io.identifiers import index_identifiers
 from foldwise.io.images import is_surface, is_volume
 from foldwise.io.matching import Rows
-from foldwise.io.orientation import is_unsure, orient
 from foldwise.io.samples import Samples, as_matrix, from_array
 from foldwise.io.sources import read_data
 from foldwise.io.tabular import by_identifier, measurements
@@ -86,7 +86,7 @@ def from_predictions(
         predictions = measurements(frame.drop(columns=list(aside))).to_dict("series")
     elif is_array_path(predictions):
         predictions = array_names(predictions)
-        observed, groups, cv = (_take(own, predictions) for own in (observed, groups, cv))
+        observed, groups, cv = (take_variable(own, predictions) for own in (observed, groups, cv))
     elif isinstance(predictions, xr.DataArray) and "model" in predictions.dims:
         names = predictions["model"].to_numpy()
         predictions = {name: predictions.sel(model=name, drop=True) for name in names}
@@ -102,7 +102,7 @@ def from_predictions(
     given = {name: _opened(own) for name, own in given.items()}
     if len(given) < 2:
         raise InputError(f"A comparison needs at least two models, not {len(given)}.")
-    observed, *arrays = _oriented([_opened(observed), *given.values()])
+    observed, *arrays = with_samples_first([_opened(observed), *given.values()])
     given = dict(zip(given, arrays, strict=True))
     spaces = {name: frozenset(name.split("+")) for name in given}
     if _are_rdms(given, observed):
@@ -142,31 +142,6 @@ def _opened(source: Any) -> Any:
         is_labeled_rdm = list(map(str, table.iloc[:, 0])) == list(table.columns[1:])
         return table.iloc[:, 1:].set_axis(table.columns[1:]) if is_labeled_rdm else table
     return open_file(source) if is_path(source) else source
-
-
-def _take(given: Any, paths: dict[str, str]) -> Any:
-    """The variable that has another use than as a model."""
-    if isinstance(given, str) and not is_data_path(given):
-        return paths.pop(given, given)
-    for name in [name for name, path in paths.items() if is_path(given) and path == str(given)]:
-        del paths[name]
-    return given
-
-
-def _oriented(inputs: list[Any]) -> list[Any]:
-    """Stored arrays with their samples first. Cells of RDMs are stacked, and others are trials."""
-    plain = [own for own in inputs if isinstance(own, Stored) and not is_unsure(own)]
-    counts = {sum(map(len, orient([own]))) for own in plain}
-    counts |= {len(own) for own in inputs if isinstance(own, np.ndarray | pd.Series) and own.ndim}
-
-    def convert(stored: Stored) -> Any:
-        if stored.axes is None and all(_is_symmetric(part) for part in stored.parts):
-            return np.asarray(stored)
-        parts = [own.reset_coords(drop=True) for own in orient([stored], counts)]
-        array = parts[0] if len(parts) == 1 else xr.concat(parts, parts[0].dims[0])
-        return array if stored.axes else array.to_numpy()
-
-    return [convert(own) if isinstance(own, Stored) else own for own in inputs]
 
 
 def _arranged(given: Any, observed: Any) -> Any:
@@ -279,16 +254,7 @@ def _are_rdms(models: Mapping[str, Any], observed: Any) -> bool:
         return True
     if not all(isinstance(own, np.ndarray | list | pd.DataFrame) for own in models.values()):
         return False
-    return all(_is_symmetric(as_array(name, own)) for name, own in models.items())
-
-
-def _is_symmetric(array: NDArray[Any]) -> bool:
-    is_square = array.ndim > 1 and array.shape[-1] == array.shape[-2] and array.size > 0
-    if not is_square or array.dtype.kind not in "biuf":
-        return False
-    stack = array.reshape(-1, *array.shape[-2:])
-    probes = np.nan_to_num(stack[:: 1 + len(stack) // 64].astype(float))
-    return bool(np.allclose(probes, probes.swapaxes(1, 2), 1e-4, 1e-6 * np.abs(probes).max()))
+    return all(is_symmetric(as_array(name, own)) for name, own in models.items())
 
 
 def _as_rdm(name: str, given: Any) -> xr.DataArray:
@@ -300,7 +266,7 @@ def _as_rdm(name: str, given: Any) -> xr.DataArray:
         rdm = xr.DataArray(np.atleast_2d(array), dims=[*leading, *_CONDITIONS])
         if isinstance(given, pd.DataFrame) and given.index.equals(given.columns):
             rdm = rdm.assign_coords(dict.fromkeys(_CONDITIONS, given.index.to_numpy()))
-    if not _is_symmetric(rdm.to_numpy()):
+    if not is_symmetric(rdm.to_numpy()):
         raise InputError(
             f"These are compared as RDMs, but {name} does not end in a symmetric square matrix. "
             "For a vector of distances, use scipy.spatial.distance.squareform."

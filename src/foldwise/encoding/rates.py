@@ -45,6 +45,8 @@ def count_spikes(trials: Sequence[Any], unit: str, sfreq: float, lengths: list[i
             f"There are {len(trials)} trials of spike times, but {len(lengths)} of the features."
         )
     spikes = pd.concat(map(_spikes, trials), keys=range(len(trials)))
+    if spikes.empty:
+        raise InputError("The responses have no spikes.")
     trial = spikes.index.get_level_values(0).to_numpy()
     seconds = spikes["time"].to_numpy() / per_second
     bins = np.floor(seconds * sfreq + _ROUNDING)

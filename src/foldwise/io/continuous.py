@@ -12,8 +12,9 @@ import pandas as pd
 from foldwise.arguments import amount, as_list, numbers, whole_number
 from foldwise.errors import InputError
 from foldwise.io.cells import refuse_misread_numbers
-from foldwise.io.columns import find_name, listed, require_name
+from foldwise.io.columns import listed, matching_names, require_names
 from foldwise.io.samples import data_channels
+from foldwise.io.sensors import type_by_name
 from foldwise.io.triggers import find_events, marked_events
 from foldwise.layout import even_step
 from foldwise.memory import require_memory
@@ -84,7 +85,7 @@ class Recording:
             if self.sfreq is not None and not np.isclose(self.sfreq, data.info["sfreq"], rtol=1e-4):
                 raise InputError(f"sfreq is {self.sfreq}, but it has {data.info['sfreq']:g} Hz.")
             raw = data.copy() if self.band is not None or exclude else data
-            raw.info["bads"] += [require_name(name, raw.ch_names) for name in exclude]
+            raw.info["bads"] += require_names(exclude, raw.ch_names)
         else:
             marker = [events] if isinstance(events, str) else []
             raw, frame = self._as_raw(data, exclude, [*reserve, *marker])
@@ -96,10 +97,12 @@ class Recording:
             found = find_events(raw, events) if frame is None else marked_events(frame, events, raw)
             return self._cut(raw, found)
 
-    def note(self, n_events: int, n_broken: int, n_rejected: int) -> tuple[str, str, str]:
-        """What was done, as a finding."""
+    def note(self, fates: list[tuple[str, ...]], channels: list[str]) -> tuple[str, str, str]:
+        """What was done, as a finding. `fates` are MNE's reasons for dropping each epoch."""
+        n_rejected = sum(bool(fate) and fate[0] in channels for fate in fates)
+        n_broken = sum(map(bool, fates)) - n_rejected
         start, end = self.epoch or ()
-        text = f"Epochs from {start:g} to {end:g} s were cut around {n_events:,} events"
+        text = f"Epochs from {start:g} to {end:g} s were cut around {len(fates):,} events"
         if self.band is not None:
             low, high = self.band
             edges = [f"above {low:g} Hz"] if low else []
@@ -110,12 +113,10 @@ class Recording:
         if self.baseline is not None:
             steps.append("The mean from {:g} to {:g} s was subtracted".format(*self.baseline))
         if n_broken:
-            steps.append(
-                f"{n_broken:,} reached into bad stretches or beyond their run, and were left out"
-            )
+            steps.append(f"Those in bad stretches or beyond their run ({n_broken:,}) were left out")
         if self.reject is not None:
             steps.append(
-                f"{n_rejected:,} spanned more than {self.reject} peak to peak, and were rejected"
+                f"Those that spanned more than {_shown(self.reject)} ({n_rejected:,}) were rejected"
             )
         if (self.decimate or 1) > 1:
             steps.append(f"One time point in {self.decimate} was kept")
@@ -127,13 +128,12 @@ class Recording:
         """The channels, and the other columns."""
         import mne
 
-        from foldwise.io.recordings import type_by_name
-
         table = data.rename(columns=str) if isinstance(data, pd.DataFrame) else _as_table(data)
         if self.sfreq is None:
             raise InputError("A table or an array has no sampling rate. Give it with sfreq=.")
-        aside = {require_name(name, table.columns) for name in exclude}
-        aside |= {find_name(name, table.columns) or "" for name in reserve} | set(clocks(table))
+        aside = set(require_names(exclude, table.columns))
+        reserved = {found for name in reserve for found in matching_names(name, table.columns)}
+        aside |= reserved | set(clocks(table))
         aside |= set(getattr(data, "coords", ()))
         names = [
             name for name in table.columns if name not in aside and type_by_name(name) == "eeg"
@@ -145,7 +145,7 @@ class Recording:
             raise InputError("No column of numbers is left to be a channel.")
         info = mne.create_info(names, self.sfreq, "eeg")
         values = np.array(table[names].to_numpy(float, na_value=np.nan).T, order="C")
-        others = table.drop(columns=[*names, *(set(clocks(table)) - set(reserve))])
+        others = table.drop(columns=[*names, *(set(clocks(table)) - reserved)])
         return mne.io.RawArray(values, info, verbose="error"), others.reset_index(drop=True)
 
     def _filter(self, raw: Any) -> None:
@@ -201,12 +201,12 @@ class Recording:
                 f"None of its {len(events)} events has a whole, good epoch in the "
                 f"{raw.n_times / sfreq:.4g} s of data. Onsets must be in seconds."
             )
-        n_whole = len(epochs)
         if self.reject is not None:
             self._reject(epochs)
         epochs.metadata = epochs.metadata.reset_index(drop=True)
-        epochs.info["temp"] = (len(events), len(events) - n_whole, n_whole - len(epochs))
         step = self.decimate or 1
+        if step > len(epochs.times):
+            raise InputError(f"decimate is {step}, but an epoch has {len(epochs.times)} samples.")
         if step > 1 and raw.info["lowpass"] > sfreq / step / 2:
             warnings.warn(
                 f"After decimation, frequencies above {sfreq / step / 2:.3g} Hz pass for lower "
@@ -237,6 +237,12 @@ def clocks(table: pd.DataFrame) -> list[str]:
     named = [name for name in table.columns if _CLOCK.fullmatch(str(name))]
     counts = table.shape[1] > 1 and even_step(table.iloc[:, 0].to_numpy()) is not None
     return list(dict.fromkeys([*table.columns[: int(counts)], *named]))
+
+
+def _shown(reject: float | Mapping[str, float]) -> str:
+    if not isinstance(reject, Mapping):
+        return f"{reject:g} from peak to peak"
+    return " or ".join(f"{limit:g} in {kind}" for kind, limit in reject.items())
 
 
 def _as_table(data: Any) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from foldwise.errors import InputError
 from foldwise.io.contents import Leaf, gathered, items_of
 from foldwise.io.orientation import side_columns
-from foldwise.io.recordings import type_by_name
+from foldwise.io.sensors import type_by_name
 
 _TYPES = {"megmag": "mag", "meggrad": "grad", "megplanar": "grad", "megaxial": "grad"} | {
     kind: kind for kind in ("eeg", "ecog", "seeg", "dbs")

@@ -94,7 +94,8 @@ def open_file(path: str | os.PathLike[str], *, wide: bool = False) -> Any:
     if name is not None:
         raise InputError(f'{file} has no variables to pick from. Leave out ":{name}".')
     with reading(file, DAMAGED):
-        if file.name.lower().endswith(IMAGE_SUFFIXES):
+        is_nirx = file.suffix.lower() == ".hdr" and file.with_suffix(".wl1").exists()
+        if file.name.lower().endswith(IMAGE_SUFFIXES) and not is_nirx:
             import nibabel
 
             return nibabel.load(file)

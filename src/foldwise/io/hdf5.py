@@ -1,5 +1,6 @@
 """HDF5 files that hold their own data, and no more than fits in memory."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -22,17 +23,20 @@ def own(item: Any) -> Any:
     return item
 
 
+def datasets(group: Any) -> Iterator[Any]:
+    for item in (member(group, name) for name in group):
+        yield from [item] if isinstance(item, h5py.Dataset) else datasets(item)
+
+
 def screen(file: Path) -> None:
     """Check a whole file before another library reads it."""
     with h5py.File(file, "r") as root:
-        names: list[bytes] = []
-        root.id.links.visit(names.append)
-        items = (member(root, name.decode()) for name in names)
-        require_room(sum(i.nbytes for i in items if isinstance(i, h5py.Dataset)), file)
+        require_room(sum(item.nbytes for item in datasets(root)), file)
 
 
 def _elsewhere(item: Any, name: str) -> InputError:
+    """The bytes of any other file of the reader's could end up in a report."""
     return InputError(
-        f'"{name}" in {item.file.filename} is a link to data elsewhere, and links are never '
-        "followed. Save the data themselves in the file."
+        f'"{name}" points outside {item.file.filename}, and links are never followed. Save the '
+        "data themselves in the file."
     )

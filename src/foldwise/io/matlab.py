@@ -52,7 +52,7 @@ def _read_v5(file: Path) -> dict[str, Any]:
         sizes = [
             math.prod(map(int, shape)) * _BYTES.get(kind, 8)
             for _, shape, kind in matlab.whosmat(file)
-            if kind not in ("sparse", "logical")
+            if kind not in ("sparse", "logical")  # which may be sparse too
         ]
         require_room(sum(sizes), file)
     with warnings.catch_warnings():

@@ -145,7 +145,8 @@ def _sample_axis(runs: Sequence[Stored], counts: Collection[int]) -> int:
     reason = (
         "it is unclear which axis holds the samples"
         if fitting
-        else f"no axis fits the {' or '.join(map(str, counts))} samples of the other inputs"
+        else f"gives {' or '.join(map(str, possible.values()))} samples in all, where the other "
+        f"inputs have {' or '.join(map(str, counts))}. Check that they belong together"
     )
     raise InputError(
         f"{first.name} is {_size(part)}, and {reason}. Name the axes in their order, as in "

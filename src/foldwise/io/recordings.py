@@ -18,35 +18,21 @@ from foldwise.io.contents import Leaf, gathered, pick
 from foldwise.io.files import require_room, unknown_format
 from foldwise.io.matlab import open_matlab
 from foldwise.io.orientation import side_columns
+from foldwise.io.sensors import type_by_name
 from foldwise.io.tables import read_table
+from foldwise.io.triggers import bids_table
 
-_TRIGGER = re.compile(r"(sti|stim|trig|trigger|status|marker|event)s?[\W_\d]*", re.IGNORECASE)
-_AUXILIARY = re.compile(
-    r"eog|ecg|ekg|emg|(?<![a-z])(aux|misc|resp|gsr|eda|ppg|acc|gyro)(?![a-z])", re.IGNORECASE
-)
 _BIDS_DATA = ("eeg", "seeg", "ecog", "dbs", "meg", "nirs")
 # MNE warns of these, and reads what there is.
 _CUT_SHORT = re.compile(r"Invalid tag with only|does not match the file size|likely truncated")
 
 
-def type_by_name(name: str, stated: str = "eeg") -> str:
-    """Most formats call every channel EEG, and only its name says otherwise."""
-    if stated != "eeg":
-        return stated
-    return "stim" if _TRIGGER.fullmatch(name) else "misc" if _AUXILIARY.search(name) else stated
-
-
-def bids_table(file: Path, kind: str) -> Path | None:
-    """The `kind`.tsv beside a recording that is named as BIDS has it."""
-    stem, _, suffix = file.name.rpartition("_")
-    table = file.with_name(f"{stem}_{kind}.tsv")
-    is_bids = suffix.split(".")[0] in ("eeg", "ieeg", "meg", "nirs")
-    return table if is_bids and table.is_file() else None
-
-
 def open_recording(file: Path) -> Any:
     """Return Epochs, EpochsTFR or Raw, with the data loaded."""
     name = file.name.lower()
+    header = {".eeg": ".vhdr", ".vmrk": ".vhdr", ".fdt": ".set"}.get(file.suffix.lower())
+    if header and file.with_suffix(header).exists():
+        raise InputError(f"{file} is a part of {file.with_suffix(header)}. Give that file.")
     if file.is_file() and h5py.is_hdf5(file):
         hdf5.screen(file)
     with _refusing_damage(file):

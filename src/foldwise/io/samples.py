@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
-from foldwise.io.columns import require_name
+from foldwise.io.columns import require_names
 from foldwise.io.sensors import sensor_attrs
 from foldwise.layout import Layout
 from foldwise.memory import require_memory
@@ -24,6 +24,7 @@ class Samples:
     index: pd.Index | None = None
     columns: pd.DataFrame | None = None  # side columns, with string names
     implied: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # yield to real columns
+    kept: NDArray[np.bool_] | None = None  # of the events that were cut, those with a sample
     notes: tuple[tuple[str, str, str], ...] = ()  # what was decided in reading, as findings
 
 
@@ -88,7 +89,7 @@ def data_channels(info: Any, exclude: Collection[str] = ()) -> NDArray[np.int64]
     import mne
 
     kinds = dict.fromkeys(("meg", "eeg", "csd", "seeg", "ecog", "dbs", "fnirs"), True)
-    left_out = [*info["bads"], *(require_name(name, info["ch_names"]) for name in exclude)]
+    left_out = [*info["bads"], *require_names(exclude, info["ch_names"])]
     picks: NDArray[np.int64] = mne.pick_types(info, **kinds, ref_meg=False, exclude=left_out)
     if len(picks) == 0:
         raise InputError(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,17 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _NO_HEAD = 20  # metres: a file with such positions has them in millimetres
+_TRIGGER = re.compile(r"(sti|stim|trig|trigger|status|marker|event)s?[\W_\d]*", re.IGNORECASE)
+_AUXILIARY = re.compile(
+    r"eog|ecg|ekg|emg|(?<![a-z])(aux|misc|resp|gsr|eda|ppg|acc|gyro)(?![a-z])", re.IGNORECASE
+)
+
+
+def type_by_name(name: str, stated: str = "eeg") -> str:
+    """Most formats call every channel EEG, and only its name says otherwise."""
+    if stated != "eeg":
+        return stated
+    return "stim" if _TRIGGER.fullmatch(name) else "misc" if _AUXILIARY.search(name) else stated
 
 
 def sensor_attrs(info: Any, picks: NDArray[np.int64]) -> dict[str, str]:

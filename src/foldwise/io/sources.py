@@ -9,18 +9,19 @@ import numpy as np
 
 from foldwise.errors import InputError
 from foldwise.io.arrays import Stored
-from foldwise.io.bids import partners
-from foldwise.io.columns import find_name
-from foldwise.io.continuous import Recording
-from foldwise.io.files import is_array_path, is_path, is_table_path, open_file, split_name
+from foldwise.io.columns import find_name, require_name
+from foldwise.io.continuous import Recording, clocks
+from foldwise.io.files import is_array_path, is_path, is_table_path, open_file
 from foldwise.io.hemispheres import join_hemispheres
 from foldwise.io.images import from_surface, from_volume, is_surface, is_volume
 from foldwise.io.orientation import as_samples, is_unsure, orient
 from foldwise.io.samples import Samples, from_array, from_epochs, from_xarray, stack
 from foldwise.io.tables import read_table
 from foldwise.io.tabular import Table, join, open_table
-from foldwise.io.triggers import is_table
+from foldwise.io.triggers import events_of_runs, is_marker, is_table
 from foldwise.io.variables import stored_values
+
+_MOST_UNMARKED = 0.9
 
 Runs = list[tuple[str, Any]]  # each with its name for messages
 
@@ -42,7 +43,10 @@ def read_data(
     tabular = {name: is_table(own) for name, own in runs}
     if all(tabular.values()):
         _refuse_mask(mask)
-        return join([open_table(own, name, stem="feature") for name, own in runs], exclude)
+        tables = [open_table(own, name, stem="feature") for name, own in runs]
+        if _is_continuous(tables[0].frame, others[0] if others else None, exclude):
+            raise _needs_epochs()
+        return join(tables, exclude)
     if any(tabular.values()):
         table, other = (next(n for n in tabular if tabular[n] == side) for side in (True, False))
         raise InputError(
@@ -56,7 +60,10 @@ def read_data(
             stored.refused[name].load()  # which says why it is no column
     runs = [(name, as_samples(own) if isinstance(own, Stored) else own) for name, own in runs]
     unsure = [own for _, own in runs if is_unsure(own)]
-    runs = oriented(runs, counts_of(others, unsure) if unsure else ())
+    counts = counts_of(others, unsure) if unsure else set()
+    if unsure and not counts and others and isinstance(others[0], str):
+        require_name(others[0], [*unsure[0].beside[0], *["run"] * (len(runs) > 1)])
+    runs = oriented(runs, counts)
     parts = []
     for name, own in runs:
         with naming(name):
@@ -96,19 +103,7 @@ def prepared(
     recording: Recording, runs: Runs, exclude: Collection[str], reserve: Collection[str]
 ) -> Runs:
     """Each run filtered and cut. They are opened in turn, since their epochs are much smaller."""
-    several = isinstance(recording.events, list | tuple)
-    events = list(recording.events) if several else [recording.events]
-    if len(events) == 1 and not is_table(events[0]):
-        events = events * len(runs)
-    if len(events) != len(runs):
-        raise InputError(
-            f"There are {len(runs)} runs and {len(events)} sources of events. Give one for each."
-        )
-    if all(map(is_table_path, events)) and all(is_path(own) for _, own in runs):
-        paths = (
-            [split_name(own)[0] for own in side] for side in ([own for _, own in runs], events)
-        )
-        events = [events[j] for j in partners(*paths, may_share=False)]
+    events = events_of_runs(recording.events, [source for _, source in runs])
     result: Runs = []
     for run, own_events in zip(runs, events, strict=True):
         opened = open_runs([run], wide=True)
@@ -151,6 +146,8 @@ def names_in(others: Sequence[Any]) -> list[str]:
 def counts_of(others: Sequence[Any], runs: Sequence[Stored]) -> set[int]:
     """The numbers of samples that the other inputs may have."""
     counts = {len(own) for own in others if isinstance(own, Sized) and not names_in([own])}
+    if rows := [len(own) for own in others if _is_a(own, "DataFrame")]:
+        counts.add(sum(rows))  # each run may have its own table
     for own in others:
         if isinstance(own, list | tuple) and len(names_in([own])) < len(own):
             counts.add(len(own))  # labels, since they repeat
@@ -169,8 +166,20 @@ def _read_recording(recording: Recording, exclude: Collection[str], reserve: lis
         raise _needs_epochs()
     runs = prepared(recording, list_runs(recording.source), exclude, reserve)
     parts = [replace(from_epochs(own), index=None, implied={}) for _, own in runs]
-    counts = np.sum([own.info["temp"] for _, own in runs], axis=0)
-    return replace(stack(parts, [name for name, _ in runs]), notes=(recording.note(*counts),))
+    fates = [fate for _, own in runs for fate in own.drop_log]
+    return replace(
+        stack(parts, [name for name, _ in runs]),
+        notes=(recording.note(fates, runs[0][1].ch_names),),
+        kept=np.array([not fate for fate in fates]),
+    )
+
+
+def _is_continuous(frame: Any, target: Any, exclude: Collection[str]) -> bool:
+    """Whether the target is a column of markers, beside a clock that would be a feature."""
+    name = find_name(target, frame.columns) if isinstance(target, str) else None
+    if name is None or not is_marker(name) or exclude or not clocks(frame):
+        return False
+    return bool((frame[name].isna() | frame[name].eq(0)).mean() > _MOST_UNMARKED)
 
 
 def _needs_epochs() -> InputError:

@@ -8,19 +8,47 @@ import numpy as np
 import pandas as pd
 
 from foldwise.errors import InputError
+from foldwise.io.bids import partners
 from foldwise.io.columns import find_name, listed, require_name
-from foldwise.io.files import is_table_path
+from foldwise.io.files import is_path, is_table_path, split_name
+from foldwise.io.sensors import type_by_name
 from foldwise.io.tables import read_table
 
 _ANNOTATIONS = "annotations"
 
 
+def bids_table(file: Path, kind: str) -> Path | None:
+    """The `kind`.tsv beside a recording that is named as BIDS has it."""
+    stem, _, suffix = file.name.rpartition("_")
+    table = file.with_name(f"{stem}_{kind}.tsv")
+    is_bids = suffix.split(".")[0] in ("eeg", "ieeg", "meg", "nirs")
+    return table if is_bids and table.is_file() else None
+
+
+def events_of_runs(given: Any, runs: list[Any]) -> list[Any]:
+    """The source of each run's events. Files are paired by their names."""
+    events = list(given) if isinstance(given, list | tuple) else [given]
+    files = [split_name(own)[0].expanduser() for own in runs if is_path(own)]
+    if len(files) == len(runs) and given is None:
+        return [bids_table(file, "events") for file in files]
+    if len(files) == len(runs) and all(map(is_table_path, events)):
+        tables = [split_name(own)[0].expanduser() for own in events]
+        return [events[k] for k in partners(files, tables, may_share=True)]
+    if len(events) == 1 and not is_table(events[0]):
+        return events * len(runs)
+    if len(events) != len(runs):
+        raise InputError(
+            f"There are {len(runs)} runs and {len(events)} sources of events. Give one for each."
+        )
+    return events
+
+
+def is_marker(name: str) -> bool:
+    return type_by_name(name) == "stim"
+
+
 def find_events(raw: Any, source: Any) -> pd.DataFrame:
     """From an events table, the annotations or a stim channel."""
-    from foldwise.io.recordings import bids_table
-
-    if source is None and raw.filenames[0] is not None:
-        source = bids_table(Path(raw.filenames[0]), "events")
     if is_table(source):
         return _from_table(source, raw)
     if source is not None:
@@ -36,11 +64,9 @@ def find_events(raw: Any, source: Any) -> pd.DataFrame:
 
 def marked_events(columns: pd.DataFrame, source: Any, raw: Any) -> pd.DataFrame:
     """From an events table, or where a column of markers changes to anything but 0 or nothing."""
-    from foldwise.io.recordings import type_by_name
-
     if is_table(source):
         return _from_table(source, raw)
-    names = [name for name in columns.columns if type_by_name(name) == "stim"]
+    names = [name for name in columns.columns if is_marker(name)]
     found = {}
     for name in names if source is None else [require_name(str(source), columns.columns)]:
         marker = columns[name]
