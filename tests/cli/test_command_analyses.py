@@ -130,6 +130,14 @@ def test_study_decodes_each_participant_and_tests_the_group(trials, run_line):
     assert (found["score"], found["n_samples"]) == (fw.group(expected).summary()["score"], 3)
 
 
+def test_a_correction_without_permutations_is_for_the_studys_group(trials, run_line):
+    for k in range(3):
+        np.save(f"s{k}.npy", (trials[0] + noise(40, 8, seed=k)).reshape(40, 2, 4))
+    run_line(f"study s?.npy {LABELS} --over time --correction tfce")
+    expected = fw.group([f"out/s{k}/result.nc" for k in range(3)], correction="tfce")
+    assert fw.load("out/result.nc").settings == expected.settings
+
+
 def test_study_cuts_each_participants_recording_at_their_own_events(trials, run_line):
     expected = {}
     for k, name in enumerate(("sub-1", "sub-2")):

@@ -50,6 +50,10 @@ def test_keys_and_values_may_be_written_as_in_python():
     assert expected.items() <= found.items()
 
 
+def test_a_negative_number_in_any_notation_is_a_value():
+    assert read(START, "--epoch -2e-1 .8 --baseline -.2 0")["epoch"] == [-0.2, 0.8]
+
+
 def test_a_commands_own_section_wins_and_others_are_skipped():
     text = START + '[decode]\nover = "time"\n[audit]\nout = "audit"'
     assert read(text)["over"] == ["time"]

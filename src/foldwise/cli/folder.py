@@ -42,16 +42,16 @@ def check_inputs_survive(folder: Path, inputs: Iterable[Path]) -> None:
 def claimed(folder: Path) -> Iterator[None]:
     """Keep other runs out of a folder. If it is made for this, and stays empty, it is removed."""
     check_folder(folder)
-    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    is_new = not folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with _locked(folder / _LOCK):
             _move_in(folder)  # what a run that was killed had completed
             yield
     finally:
-        with suppress(OSError):
-            for path in made[:1]:  # runs beside this one may be about to use its parents
-                path.rmdir()
+        if is_new:  # its parents stay, as runs beside this one may be about to use them
+            with suppress(OSError):
+                folder.rmdir()
 
 
 @contextmanager

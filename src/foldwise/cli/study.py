@@ -47,7 +47,8 @@ def study(
     for all.
 
     Examples:
-      foldwise study sub-*-epo.fif --target event --over time --out out
+      foldwise study sub-*-epo.fif --target event --over time \
+          --correction cluster --out out
       foldwise study sub-*/run*.nii.gz --table sub-*/volumes.tsv \
           --mask mask.nii.gz --target label --groups run --clean --out out
       foldwise study sub-*-epo.fif --target FAS --grand-average --out out
@@ -57,6 +58,9 @@ def study(
         options[name] = for_each(name, options[name], list(files))
     if "mask" in options:
         options["mask"] = {name: _only_mask(name, own) for name, own in options["mask"].items()}
+    of_group = {k: options[k] for k in ("correction", "random_state", "n_jobs") if k in options}
+    if "over" in options and not options.get("n_permutations"):
+        options.pop("correction", None)  # the participants have no null, but the group has
     options = decode.decoding_arguments(next(iter(files.values())), target, options)
     cutting, runs = take(options, recordings.CUTTING), {}
     for name, own in files.items():
@@ -70,7 +74,7 @@ def study(
         results = fw.decode_study(runs, one_or_all(target), **options)
         for name, result in results.items():
             write_reserved(result, out / name, overwrite=overwrite)
-        group = _group(results, options, out)
+        group = _group(results, of_group, out)
         names = write_reserved(group, out, overwrite=overwrite)
     for name, result in results.items():
         print(f"{name}: {respelled(result).words().answers[0]}")
@@ -91,9 +95,8 @@ def _only_mask(name: str, masks: list[Path]) -> Path:
 
 def _group(results: dict[str, Any], options: dict[str, Any], out: Path) -> "fw.GroupResult":
     metrics = next(iter(results.values())).settings["metrics"]
-    shared_options = {name: options[name] for name in ("random_state", "n_jobs") if name in options}
     try:
-        return fw.group(results, metric=metrics[0], **shared_options)
+        return fw.group(results, metric=metrics[0], **options)
     except fw.InputError as error:
         raise fw.InputError(
             f"Each participant's results are in {out}, but they cannot be tested together. {error}"

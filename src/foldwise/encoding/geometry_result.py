@@ -47,10 +47,9 @@ class RdmResult(Result):
 
     def _pairs(self) -> pd.Series:
         matrix = self.matrix
+        labels = matrix.index.tolist()
         first, second = np.triu_indices(len(matrix), 1)
-        names = [
-            f"{matrix.index[i]} and {matrix.index[j]}" for i, j in zip(first, second, strict=True)
-        ]
+        names = [f"{labels[i]} and {labels[j]}" for i, j in zip(first, second, strict=True)]
         return pd.Series(matrix.to_numpy()[first, second], names).dropna()
 
     def words(self) -> Words:
