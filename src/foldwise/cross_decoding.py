@@ -16,7 +16,10 @@ _TRAIN, _TEST = 1, 2  # the core's `Use`
 
 @dataclass(frozen=True, eq=False)
 class Data:
-    """A second data set, for `decode(..., test=Data(X2, y2))`. The fields are as in `decode`."""
+    """A second data set, for `decode(..., test=Data(X2, y2))`. The fields are as in `decode`.
+
+    If `y` names a column, `delay` and `tr` are by default those of the training data.
+    """
 
     X: Any
     y: Any
@@ -39,14 +42,17 @@ def assign_uses(
 ) -> tuple[Dataset, NDArray[np.int64] | None]:
     """Say what each row may be used for, after appending a second data set if there is one.
 
-    That is loaded with `reading`, the options that the first had too.
+    That is loaded with `reading`, the first one's options, unless it has its own.
     """
     if train is None and test is None:
         return data, None
     if isinstance(test, tuple) and len(test) == 2 and not np.isscalar(test[1]):
         test = Data(*test)
     if isinstance(test, Data):
-        other = load_dataset(**vars(test), **reading)
+        if not isinstance(test.y, str):  # labels that are given come from no events
+            reading |= {"delay": None, "tr": None}
+        own = {name: value for name, value in vars(test).items() if value is not None}
+        other = load_dataset(**{"y": None} | reading | own)
         trains = np.ones(len(data.index), bool) if train is None else _rows(data, "train", train)
         uses = np.concatenate([_TRAIN * trains, np.full(len(other.index), _TEST)])
         return _append(data, other), uses
