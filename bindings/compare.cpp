@@ -33,11 +33,11 @@ Explanation explain_outputs(const IndexArray& classes, const IndexArray& groups,
 }
 
 void bind_explain(nb::module_& module) {
-  nb::enum_<Verdict>(module, "Verdict")
-      .value("not_decodable", Verdict::not_decodable)
-      .value("explained", Verdict::explained)
-      .value("unexplained", Verdict::unexplained)
-      .value("inconclusive", Verdict::inconclusive);
+  nb::enum_<ExplainVerdict>(module, "Verdict")
+      .value("not_decodable", ExplainVerdict::not_decodable)
+      .value("explained", ExplainVerdict::explained)
+      .value("unexplained", ExplainVerdict::unexplained)
+      .value("inconclusive", ExplainVerdict::inconclusive);
   nb::class_<ExplainOptions>(module, "ExplainOptions")
       .def(nb::init<PidMeasure, Index, double, std::uint64_t>());
   nb::class_<Explanation>(module, "Explanation")

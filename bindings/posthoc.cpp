@@ -3,6 +3,7 @@
 #include <nanobind/stl/unique_ptr.h>
 
 #include "bindings.hpp"
+#include "foldwise/posthoc/decomposition.hpp"
 #include "foldwise/posthoc/model.hpp"
 
 namespace foldwise::python {

@@ -2,7 +2,12 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 file(GLOB sources CONFIGURE_DEPENDS */*.cpp)
-add_executable(foldwise_tests ${sources})
+# Two types of one name would link without complaint, and then share their destructors.
+file(GLOB headers CONFIGURE_DEPENDS ../include/foldwise/*/*.hpp ../src/*/*.hpp)
+list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n")
+string(JOIN "" includes ${headers})
+file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}")
+add_executable(foldwise_tests ${sources} ${CMAKE_CURRENT_BINARY_DIR}/all_headers.cpp)
 target_include_directories(foldwise_tests PRIVATE .)
 target_compile_options(foldwise_tests PRIVATE -Wall -Wextra -O1)
 target_link_libraries(foldwise_tests PRIVATE foldwise::foldwise GTest::gtest_main)

@@ -24,8 +24,9 @@ def test_nested_predictions_equal_a_plain_solvers(n_targets, width, standardize)
 
 
 @pytest.mark.parametrize("standardize", [True, False])
-def test_default_penalties_follow_each_spaces_variance(standardize):
-    (A, B), Y = plain.simulate(150, [4, 9])
+@pytest.mark.parametrize("width", [4, 130])
+def test_default_penalties_follow_each_spaces_variance(width, standardize):
+    (A, B), Y = plain.simulate(150, [width, 9])
     options = {"mixes": MIXES, "standardize": standardize}
     result = fw.encode({"a": A, "b": 1e3 * B}, Y, groups=TRIALS, joint=True, **options)
     expected, _ = plain.nested([A, B], Y, TRIALS, np.logspace(-4, 2, 13), relative=True, **options)
@@ -84,6 +85,32 @@ def test_banded_lagged_fits_with_confounds_equal_a_plain_solvers(width, n_target
     predicted, observed = plain.nested(designs, Y, TRIALS, **options)
     assert_allclose(result.predictions.sel(model="a+b"), predicted, atol=1e-8)
     assert_allclose(result.observed, observed, atol=1e-10)
+
+
+@pytest.mark.parametrize("trouble", [None, "outlier", "rare category"])
+def test_wide_unscaled_fits_with_confounds_equal_a_plain_solvers(trouble):
+    """Folds take their kernels from the largest, but for these troubles."""
+    (X, C), Y = plain.simulate(150, [200, 2])
+    X[40] *= 1e3 if trouble == "outlier" else 1
+    C = np.c_[C, np.isin(np.arange(150), [3, 4, 5, 40, 41])] if trouble == "rare category" else C
+    options = {"confounds": C, "alphas": 100 * ALPHAS, "standardize": False}
+    result = fw.encode(X, Y, groups=TRIALS, confound_model="linear", **options)
+    assert_allclose(result.predictions[0], plain.nested([X], Y, TRIALS, **options)[0], atol=1e-7)
+
+
+@pytest.mark.parametrize("standardize", [True, False])
+def test_the_weights_of_a_wide_lagged_model_equal_a_plain_solvers(standardize):
+    (X, C), Y = plain.simulate(150, [130, 2])
+    options = {"confounds": C, "standardize": standardize}
+    result = fw.encode(
+        X, Y, groups=TRIALS, lags=(0, 4), alphas=7, confound_model="linear", **options
+    )
+    expected = plain.fit([plain.lagged(X, range(5), TRIALS)], Y, np.arange(150), 7, [1], **options)[
+        2
+    ]
+    assert_allclose(
+        result.weights[0].transpose("target", ...), expected.T.reshape(8, 130, 5), atol=1e-9
+    )
 
 
 def test_equal_eigenvalues_do_not_upset_the_tuning():

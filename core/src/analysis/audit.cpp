@@ -4,6 +4,7 @@
 
 #include "checks.hpp"
 #include "foldwise/audit/detectors.hpp"
+#include "foldwise/runtime/random.hpp"
 
 namespace foldwise {
 namespace {

@@ -141,11 +141,11 @@ void judge(Explanation& result, const Jackknife& spread, const RowVector& whole,
   const double residual = std::sqrt(std::max(spread.debiased(kSquaredResidual), 0.0));
   const bool remains = residual > kTolerableResidual && is_positive(kSquaredResidual);
   if (std::isnan(p_value) ? !is_positive(kMeasuredSeparation) : p_value > alpha) {
-    result.verdict = Verdict::not_decodable;
+    result.verdict = ExplainVerdict::not_decodable;
     result.estimate.tail(2).setConstant(kNaN);
     result.standard_error.tail(2).setConstant(kNaN);
   } else if (!remains && residual <= kMostResidual && whole(kRedundantShare) >= kLeastRedundant) {
-    result.verdict = Verdict::explained;
+    result.verdict = ExplainVerdict::explained;
   } else if (whole(kPredictedSeparation) > kCeiling) {
     result.findings.push_back(
         {"prediction-is-the-class",
@@ -153,7 +153,7 @@ void judge(Explanation& result, const Jackknife& spread, const RowVector& whole,
          "decoding of them.",
          "Use stimuli whose low-level features vary within each class."});
   } else if (remains) {
-    result.verdict = Verdict::unexplained;
+    result.verdict = ExplainVerdict::unexplained;
   }
 }
 

@@ -2,15 +2,19 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iomanip>
+#include <map>
 
 #include "foldwise/design/confound_terms.hpp"
 #include "foldwise/linalg/factorizations.hpp"
 #include "foldwise/linalg/products.hpp"
-#include "foldwise/runtime/parallel.hpp"
+#include "foldwise/runtime/random.hpp"
 #include "foldwise/solvers/basis.hpp"
 
 namespace foldwise {
 namespace {
+
+Matrix without_constant(const Matrix& basis) { return basis.rightCols(basis.cols() - 1); }
 
 Scored run_job(const Job& job, HeldOut* held_out) {
   const ChunkResult result = run_all_chunks(job);
@@ -117,72 +121,36 @@ Matrix basis_of(const Confounds& confounds, Index n_rows, bool splines) {
       .fit.basis;
 }
 
-Shuffler::Shuffler(const Plan& plan, MatrixView values)
-    : groups_(sets_by_code(plan.study.group_codes())),
-      n_rows_(values.rows()),
-      serial_(plan.serial) {
-  const double rounding = 1e-9 * values.lpNorm<Eigen::Infinity>();
-  swaps_groups_ = std::ranges::all_of(groups_, [&](const Indices& rows) {
-    return std::ranges::all_of(rows, [&](Index row) {
-      return (values.row(row) - values.row(rows[0])).lpNorm<Eigen::Infinity>() <= rounding;
-    });
-  });
+Matrix terms_of(const Confounds& confounds, Index n_rows, bool splines) {
+  return without_constant(basis_of(confounds, n_rows, splines));
 }
 
-Indices Shuffler::draw(Random& random) const {
-  Indices sources(n_rows_);
-  const Indices partners = random.permutation(std::ssize(groups_));
-  for (Index group = 0; group < std::ssize(groups_); ++group) {
-    const Indices& rows = groups_[group];
-    Indices drawn = swaps_groups_ ? Indices(rows.size(), groups_[partners[group]][0]) : rows;
-    if (serial_) {
-      std::ranges::rotate(drawn, drawn.begin() + random.below(std::ssize(drawn)));
-    } else {
-      random.shuffle(drawn);
-    }
-    for (Index k = 0; k < std::ssize(rows); ++k) {
-      sources[rows[k]] = drawn[k];
-    }
+Matrix target_basis(const Study& study) {
+  const Index n = study.n_rows();
+  return without_constant(extend_basis(constant_basis(n, n), study.target_columns(), n));
+}
+
+Bases::Bases(const Study& study)
+    : constant(constant_basis(study.n_rows(), study.n_rows())),
+      targets(target_basis(study)),
+      declared(basis_of(study.confounds, study.n_rows(), true)),
+      declared_and_targets(extend_basis(declared, study.target_columns(), study.n_rows())) {}
+
+Indices level_codes(const Confounds& column) {
+  std::map<double, Index> known;
+  Indices codes;
+  for (const double value : column.values.col(0)) {
+    codes.push_back(known.try_emplace(value, std::ssize(known)).first->second);
   }
-  return sources;
+  return codes;
 }
 
-bool is_significant(double observed, double level, std::uint64_t seed,
-                    const std::function<double(Random&)>& draw) {
-  constexpr double kMostDraws = 20'000;
-  const double n_allowed = std::clamp(std::floor(level * kMostDraws), 1.0, 5.0);
-  const double tolerance = 1e-9 * (1 + std::abs(observed));
-  Random random(seed, Stream::checks, 1);
-  double n_reached = 0;
-  for (Index k = 1; real(k) < std::min(n_allowed / level, kMostDraws) && n_reached < n_allowed;
-       ++k) {
-    checkpoint();
-    n_reached += draw(random) < observed - tolerance ? 0 : 1;
+std::string with_confound(const Study& study, const std::string& name) {
+  std::string list;
+  for (const std::string& declared : study.confounds.names) {
+    list += sentence(std::quoted(declared), ", ");
   }
-  return n_reached < n_allowed;
-}
-
-Association::Association(const Plan& plan, Matrix values, const Matrix& others, const Matrix& given)
-    : values_(std::move(values)),
-      others_(others),
-      given_(given),
-      shuffler_(plan, values_),
-      seed_(plan.seed) {
-  center_columns(values_);
-  observed_ = of(values_);
-}
-
-double Association::of(const Matrix& values) const {
-  const Matrix left = residuals(given_, values, values.rows());
-  const double size = left.squaredNorm();
-  return size > 1e-12 * values.squaredNorm() ? cross_product(left, others_).squaredNorm() / size
-                                             : kNaN;
-}
-
-bool Association::test(double sign, double level) const {
-  return is_significant(sign * observed_, level, seed_, [&](Random& random) {
-    return sign * of(take_rows(values_, shuffler_.draw(random)));
-  });
+  return sentence("confounds=[", list, std::quoted(name), "]");
 }
 
 }  // namespace foldwise

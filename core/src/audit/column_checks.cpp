@@ -4,38 +4,14 @@
 #include <map>
 
 #include "foldwise/audit/detectors.hpp"
-#include "foldwise/linalg/products.hpp"
-#include "foldwise/preprocess/cleaning.hpp"
 #include "foldwise/solvers/basis.hpp"
 
-// The checks that decode the target from a variable of the design (Görgen et al. 2018).
+// The checks that decode the target from a column of the table (Görgen et al. 2018).
 namespace foldwise {
 namespace {
 
 constexpr Index kMostCategories = 30;
 constexpr Index kMostReported = 3;
-
-Matrix without_constant(const Matrix& basis) { return basis.rightCols(basis.cols() - 1); }
-
-Indices level_codes(const Confounds& column) {
-  std::map<double, Index> known;
-  Indices codes;
-  for (const double value : column.values.col(0)) {
-    codes.push_back(known.try_emplace(value, std::ssize(known)).first->second);
-  }
-  return codes;
-}
-
-/// Stretches of rows with one target, which is about how many independent looks the order gives.
-Index count_streaks(const Study& study) {
-  Index count = 0;
-  for (const Indices& rows : sets_by_code(study.group_codes())) {
-    for (Index k = 0; k < std::ssize(rows); ++k) {
-      count += k == 0 || study.targets.row(rows[k]) != study.targets.row(rows[k - 1]) ? 1 : 0;
-    }
-  }
-  return count;
-}
 
 /// Whether sorting by the column sorts the target, or the reverse, as with two codings of it.
 bool repeats_target(const Study& study, const Confounds& column) {
@@ -80,28 +56,27 @@ double share_seen(const Plan& plan, const Indices& codes) {
 /// Whether the rows of a level are more alike than others of their class (Jamalabadi et al. 2018).
 bool levels_show(const Case& audited, const std::vector<Indices>& levels, double level) {
   const Study& study = audited.study();
-  const Matrix left = residuals(basis_with_target(study), audited.sketch.factor, study.n_rows());
-  const std::vector<Indices> classes =
-      sets_by_code(study.task == Task::classification ? study.labels() : Indices(study.n_rows()));
-  Indices sources = index_range(study.n_rows());
-  const auto between = [&] {
-    double sum = 0;
-    for (const Indices& rows : levels) {
-      sum +=
-          column_sums(take_rows(left, take(sources, rows))).squaredNorm() / real(std::ssize(rows));
-    }
-    return sum;
-  };
-  return is_significant(between(), level, audited.plan().seed, [&](Random& random) {
-    for (const Indices& rows : classes) {
-      Indices drawn = rows;
-      random.shuffle(drawn);
-      for (Index k = 0; k < std::ssize(rows); ++k) {
-        sources[rows[k]] = drawn[k];
+  const Index n = study.n_rows();
+  const Matrix left = residuals(audited.bases.declared_and_targets, audited.sketch.factor, n);
+  const Relabelings shuffles = shuffles_within(
+      sets_by_code(study.task == Task::classification ? study.labels() : Indices(n)),
+      audited.plan());
+  const auto between = [&](Range range) {
+    Vector sums = Vector::Zero(range.size());
+    RowVector total(left.cols());
+    for (Index b = 0; b < range.size(); ++b) {
+      const Indices sources = shuffles.sources(range.first + b, n);
+      for (const Indices& rows : levels) {
+        total.setZero();
+        for (const Index row : rows) {
+          total += left.row(sources[row]);
+        }
+        sums(b) += total.squaredNorm() / real(std::ssize(rows));
       }
     }
-    return between();
-  });
+    return sums;
+  };
+  return is_significant(between({0, 1})(0), level, between);
 }
 
 double score_holding_out(const Case& audited, Indices codes) {
@@ -155,9 +130,9 @@ bool check_nesting(const Case& audited, const Confounds& column, double level, V
 bool check_precleaning(const Case& audited, const Confounds& column, bool declared,
                        Verdict& verdict) {
   const Index n = audited.study().n_rows();
-  const Matrix constant = constant_basis(n, n);
-  const Association link(audited.plan(), without_constant(basis_of(column, n, false)),
-                         audited.sketch.factor, constant);
+  const Matrix& constant = audited.bases.constant;
+  const Association link(audited.plan(), terms_of(column, n, false), audited.sketch.factor,
+                         constant);
   const double ratio = link.observed() * real(n - 1) / audited.sketch.factor.squaredNorm();
   if (!(ratio < 0.1) || !link.is_low(0.002)) {
     return false;
@@ -180,8 +155,8 @@ void check_confounding(const Case& audited, const Confounds& column, Verdict& ve
   const Study& study = audited.study();
   const Scored& scored = audited.scored;
   const Index n = study.n_rows();
-  const Matrix values = without_constant(basis_of(column, n, true));
-  const Matrix straight = without_constant(basis_of(column, n, false));
+  const Matrix values = terms_of(column, n, true);
+  const Matrix straight = terms_of(column, n, false);
   const double by_line = audited.score_of(straight);
   const double by_curve = audited.score_of(values);
   const double alone = scored.height(by_curve) > scored.height(by_line) + 0.1 ? by_curve : by_line;
@@ -189,7 +164,7 @@ void check_confounding(const Case& audited, const Confounds& column, Verdict& ve
       sentence("Column ", std::quoted(column.names[0]), " alone scores ", rounded(alone),
                ", where chance is ", rounded(scored.chance), ".");
   if (audited.has_data()) {
-    const Matrix given = basis_with_target(study);
+    const Matrix& given = audited.bases.declared_and_targets;
     const bool shows =
         Association(audited.plan(), straight, audited.sketch.factor, given).is_high(0.005) ||
         Association(audited.plan(), values, audited.sketch.factor, given).is_high(0.005);
@@ -215,91 +190,6 @@ void check_confounding(const Case& audited, const Confounds& column, Verdict& ve
 
 }  // namespace
 
-Matrix target_basis(const Study& study) {
-  const Index n = study.n_rows();
-  return without_constant(extend_basis(constant_basis(n, n), study.target_columns(), n));
-}
-
-Matrix basis_with_target(const Study& study) {
-  return extend_basis(basis_of(study.confounds, study.n_rows(), true), study.target_columns(),
-                      study.n_rows());
-}
-
-std::string with_confound(const Study& study, const std::string& name) {
-  std::string list;
-  for (const std::string& declared : study.confounds.names) {
-    list += sentence(std::quoted(declared), ", ");
-  }
-  return sentence("confounds=[", list, std::quoted(name), "]");
-}
-
-Confounds order_columns(const Plan& plan, const Study& input) {
-  const Study& study = plan.study;
-  const Indices positions =
-      study.groups.empty() ? plan.rows : take(times_in_runs(input.groups.codes), plan.rows);
-  const bool classes = study.task == Task::classification;
-  Confounds columns{Matrix(study.n_rows(), 2),
-                    {ConfoundKind::number, classes ? ConfoundKind::category : ConfoundKind::number},
-                    {"position", "previous"}};
-  for (const Indices& rows : sets_by_code(study.group_codes())) {
-    for (Index k = 0; k < std::ssize(rows); ++k) {
-      const double none = classes ? -1 : study.targets.col(0).mean();
-      columns.values.row(rows[k]) << real(positions[rows[k]]),
-          k > 0 ? study.targets(rows[k - 1], 0) : none;
-    }
-  }
-  return columns;
-}
-
-void check_order(const Case& audited, Verdict& verdict) {
-  constexpr Index kFewestToTest = 24;
-  const Study& study = audited.study();
-  const Scored& scored = audited.scored;
-  const Index n = study.n_rows();
-  const Confounds& columns = audited.order;
-  const Index n_streaks = count_streaks(study);
-  const double beyond_noise = std::clamp(1.5 / std::sqrt(real(n_streaks)), 0.1, 0.4);
-  // In blocks, the target before is nearly always the row's own.
-  const Index n_columns = audited.plan().serial || 3 * n_streaks < n || n < kFewestToTest ? 1 : 2;
-  for (Index k = 0; k < n_columns && !study.has_one_target_per_group(); ++k) {
-    const Confounds column = one_of(columns, k);
-    const Matrix values = without_constant(basis_of(column, n, false));
-    const double alone = values.size() > 0 ? audited.score_of(values) : kNaN;
-    const double height = scored.height(alone);
-    if (!(std::abs(height) >= 0.1)) {
-      continue;
-    }
-    std::string evidence = sentence(
-        k == 0 ? "A row's position in its run" : "The target of the row before", " alone scores ",
-        rounded(alone), ", where chance is ", rounded(scored.chance),
-        height < 0 ? ": each fold's training rows have the opposite order to its test rows." : ".");
-    if (!audited.has_data() || n < kFewestToTest) {
-      if (std::abs(height) < beyond_noise ||
-          (audited.has_data() && (height > 0 || scored.height() > -0.1))) {
-        continue;
-      }
-    } else {
-      const Matrix given = basis_with_target(study);
-      if (!Association(audited.plan(), values, audited.sketch.factor, given)
-               .is_high(audited.plan().serial ? 0.03 : 0.005)) {
-        continue;
-      }
-      const double adjusted = audited.run(audited.given(joined(study.confounds, column))).score;
-      if (std::copysign(1, height) * (scored.height() - scored.height(adjusted)) < 0.03) {
-        continue;
-      }
-      evidence += sentence(" The features follow it, and with it regressed out the score is ",
-                           rounded(adjusted), " in place of ", rounded(scored.score), ".");
-    }
-    add_once(
-        verdict.findings,
-        {"order-effect", evidence,
-         sentence(
-             "Use confounds=audit.design[", std::quoted(column.names[0]),
-             "]. In a new study, randomise the order, and hold out opposite orders together.")});
-  }
-}
-
 void check_columns(const Case& audited, Verdict& verdict) {
   const Study& study = audited.study();
   const Index n = study.n_rows();
@@ -313,8 +203,8 @@ void check_columns(const Case& audited, Verdict& verdict) {
     return;
   }
   const double level = 0.005 / real(audited.columns.size());
-  const Matrix declared = basis_of(study.confounds, n, true);
-  const Matrix targets = target_basis(study);
+  const Matrix& declared = audited.bases.declared;
+  const Matrix& targets = audited.bases.targets;
   std::multimap<double, Confounds, std::greater<>> related;
   for (Index k = 0; k < audited.columns.size(); ++k) {
     const Confounds column = one_of(audited.columns, k);
@@ -333,8 +223,7 @@ void check_columns(const Case& audited, Verdict& verdict) {
           {"confounded", name + " determines the target. If it is more than another "
                                 "coding of that, no analysis can tell the two apart."});
     } else {
-      const Matrix extended =
-          extend_basis(declared, without_constant(basis_of(column, n, true)), n);
+      const Matrix extended = extend_basis(declared, terms_of(column, n, true), n);
       const Matrix own = extended.rightCols(extended.cols() - declared.cols());
       const Association link(audited.plan(), targets, own, declared);
       // Curvature costs the test degrees of freedom, so a straight line is tried too.

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <map>
 
-#include "foldwise/audit/detectors.hpp"
 #include "foldwise/inference/p_values.hpp"
 #include "foldwise/linalg/products.hpp"
 #include "foldwise/runtime/parallel.hpp"
+#include "foldwise/runtime/random.hpp"
 #include "foldwise/solvers/basis.hpp"
 #include "foldwise/solvers/logistic.hpp"
 
@@ -158,10 +158,10 @@ Controls compare_controls(const Case& audited, const Confounds& confounds) {
   const Index n = audited.study().n_rows();
   const Plan controlled = audited.given(confounds);
   const Plan plain = audited.given({});
-  const Matrix basis = basis_of(confounds, n, false);
+  const Matrix terms = terms_of(confounds, n, false);
   Controls controls;
-  if (basis.cols() > 1) {
-    controls.confound_only = audited.run_on(basis.rightCols(basis.cols() - 1), plain).score;
+  if (terms.cols() > 0) {
+    controls.confound_only = audited.run_on(terms, plain).score;
   }
   const Indices kept = counterbalance(controlled.study, controlled.seed);
   controls.kept = take(controlled.rows, kept);
@@ -173,8 +173,7 @@ Controls compare_controls(const Case& audited, const Confounds& confounds) {
   controls.foldwise = as_declared ? audited.scored.score : audited.run(controlled).score;
   controls.counterbalanced = score_of_rows(audited, kept);
   Matrix cleaned = rows_as_read(audited.job);
-  const Matrix slopes = basis.rightCols(basis.cols() - 1);
-  add_row_products(cleaned, slopes, cross_product(cleaned, slopes), -1);
+  add_row_products(cleaned, terms, cross_product(cleaned, terms), -1);
   controls.whole_data = audited.run_on(cleaned, plain, true).score;
   return controls;
 }
@@ -206,10 +205,7 @@ ConfounderTests test_confounders(const Study& study, const Matrix& predictions,
     turned.task = study.confounds.kinds[k] == ConfoundKind::category ? Task::classification
                                                                      : Task::regression;
     if (turned.task == Task::classification) {
-      std::map<double, double> codes;
-      for (double& value : turned.targets.col(0)) {
-        value = codes.try_emplace(value, real(std::ssize(codes))).first->second;
-      }
+      std::ranges::transform(level_codes(one_of(study.confounds, k)), turned.targets.data(), real);
     }
     turned.confounds = {
         study.targets,

@@ -1,11 +1,10 @@
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "foldwise/audit/controls.hpp"
 #include "foldwise/audit/detectors.hpp"
-#include "foldwise/linalg/products.hpp"
 #include "foldwise/runtime/parallel.hpp"
+#include "foldwise/runtime/random.hpp"
 #include "foldwise/solvers/basis.hpp"
 
 // The checks that need no table.
@@ -37,8 +36,8 @@ void check_spread(const Case& audited, Verdict& verdict) {
   const Study& study = audited.study();
   const Index n = study.n_rows();
   const Matrix& factor = audited.sketch.factor;
-  const Matrix declared = basis_of(study.confounds, n, true);
-  const Association link(audited.plan(), target_basis(study), factor, declared);
+  const Matrix& declared = audited.bases.declared;
+  const Association link(audited.plan(), audited.bases.targets, factor, declared);
   const double spread =
       link.observed() * real(n - declared.cols()) / residuals(declared, factor, n).squaredNorm();
   bool found = link.is_low(0.01);
@@ -50,7 +49,7 @@ void check_spread(const Case& audited, Verdict& verdict) {
     const RowArray values = column_dots(factor, factor);
     const double floor = 1e-3 * values.mean();
     const Matrix seen = factor * (values + floor).rsqrt().matrix().asDiagonal();
-    found = Association(audited.plan(), target_basis(study), seen, declared).is_low(kLevel);
+    found = Association(audited.plan(), audited.bases.targets, seen, declared).is_low(kLevel);
     evidence = "The target lies partly in a direction among the rows in which no feature varies.";
   }
   const auto is_named = [&](const char* code) {
@@ -75,14 +74,14 @@ void check_spread(const Case& audited, Verdict& verdict) {
 void check_variances(const Case& audited, Verdict& verdict) {
   const Study& study = audited.study();
   const Index n = study.n_rows();
-  const Matrix given = basis_with_target(study);
+  const Matrix& given = audited.bases.declared_and_targets;
   const Array free = (1 - given.rowwise().squaredNorm().array()).max(1e-9);
   const Array squares =
       residuals(given, audited.sketch.factor, n).rowwise().squaredNorm().array() / free;
   const Matrix sizes = (squares + 1e-3 * squares.mean()).log();
-  const Matrix constant = constant_basis(n, n);
+  const Matrix& constant = audited.bases.constant;
   const Matrix centered = residuals(constant, sizes, n);
-  if (!Association(audited.plan(), target_basis(study), centered, constant).is_high(kLevel)) {
+  if (!Association(audited.plan(), audited.bases.targets, centered, constant).is_high(kLevel)) {
     return;
   }
   const Scored alone = audited.run_on(sizes, audited.given({}));
@@ -104,31 +103,24 @@ void check_variances(const Case& audited, Verdict& verdict) {
 }
 
 void check_amplitude(const Case& audited, Verdict& verdict) {
-  const Study& study = audited.study();
   const Sketch& sketch = audited.sketch;
-  const Index n = study.n_rows();
   if (sketch.correlations.size() < 5) {
     verdict.unchecked.push_back({"mean-amplitude", "Fewer than five features make no pattern."});
     return;
   }
-  const Matrix declared = basis_of(study.confounds, n, true);
-  const Matrix targets = target_basis(study);
-  const Shuffler shuffler(audited.plan(), targets);
+  const Matrix& declared = audited.bases.declared;
+  const Matrix& targets = audited.bases.targets;
   for (Index k = 0; k < sketch.amplitudes.cols(); ++k) {
     const Matrix amplitude = sketch.amplitudes.col(k);
-    if (!Association(audited.plan(), targets, amplitude, declared).is_high(kLevel / 2)) {
+    const Association along(audited.plan(), targets, amplitude, declared);
+    if (!along.is_high(kLevel / 2)) {
       continue;
     }
-    const auto beside_it = [&](const Matrix& values) {
-      const Matrix left = residuals(declared, values, n);
-      return (cross_product(left, sketch.factor).squaredNorm() -
-              cross_product(left, amplitude).squaredNorm()) /
-             left.squaredNorm();
-    };
+    const Association all(audited.plan(), targets, sketch.factor, declared);
     const double alone = audited.score_of(amplitude);
     if (audited.scored.height(alone) < std::max(0.9 * audited.scored.height(), 0.05) ||
-        is_significant(beside_it(targets), 0.02, audited.plan().seed, [&](Random& random) {
-          return beside_it(take_rows(targets, shuffler.draw(random)));
+        is_significant(all.observed() - along.observed(), 0.02, [&](Range range) -> Vector {
+          return all.draws(range) - along.draws(range);
         })) {
       continue;
     }
@@ -145,50 +137,6 @@ void check_amplitude(const Case& audited, Verdict& verdict) {
              : "Report that score. To test for a pattern, set m = X.mean(axis=0) and decode "
                "X - np.outer(X @ m, m) / (m @ m)."});
     return;
-  }
-}
-
-void check_near_copies(const Case& audited, Verdict& verdict) {
-  constexpr Index kMostRows = 5000;
-  constexpr Index kFarther = 12;
-  const Plan& plan = audited.plan();
-  const Matrix& factor = audited.sketch.factor;
-  const Index n = factor.rows();
-  if (n > kMostRows || n <= kFarther || factor.cols() < 10) {
-    verdict.unchecked.push_back({"duplicate-samples",
-                                 "Only exact copies were sought. Near ones need from 13 to 5000 "
-                                 "samples, and 10 features."});
-    return;
-  }
-  // A copy is far nearer than the samples that are merely alike.
-  const RowVector norms = factor.rowwise().squaredNorm();
-  const Matrix products = row_products(factor, factor);
-  std::vector<Indices> copies(n);
-  for (Index row = 0; row < n; ++row) {
-    const RowVector distances = (norms - 2 * products.row(row)).array() + norms(row);
-    RowVector sorted = distances;
-    std::ranges::nth_element(sorted, sorted.begin() + kFarther);
-    for (Index other = 0; other < n; ++other) {
-      if (other != row && distances(other) < 0.04 * sorted(kFarther)) {
-        copies[row].push_back(other);
-      }
-    }
-  }
-  std::map<Index, Index> twins;
-  for (const Split& whole : plan.folds.splits) {
-    const Split split = restrict_to_uses(whole, plan.study);
-    const Indices roles = roles_of(split, n);
-    for (const Index row : split.test) {
-      for (const Index other : copies[row]) {
-        if (roles[other] == kTrain && plan.study.has_one_target({row, other})) {
-          twins.emplace(plan.rows[row], plan.rows[other]);
-        }
-      }
-    }
-  }
-  if (20 * std::ssize(twins) >= n && twins.size() >= 3) {
-    add_once(verdict.findings, duplicates_finding(std::ssize(twins), twins.begin()->first,
-                                                  twins.begin()->second, "a near copy"));
   }
 }
 

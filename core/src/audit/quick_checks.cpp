@@ -1,14 +1,10 @@
 #include "foldwise/audit/quick_checks.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <iomanip>
-#include <map>
-#include <unordered_map>
 
 #include "foldwise/inference/p_values.hpp"
-#include "foldwise/runtime/random.hpp"
 #include "foldwise/scoring/classes.hpp"
 
 namespace foldwise {
@@ -43,85 +39,6 @@ Scored score_of_majority(const Plan& plan) {
           .score = scores(plan.metrics[0], guessed, all.n_classes)(0),
           .chance = scores(plan.metrics[0], uninformed_sum, all.n_classes)(0),
           .null = {}};
-}
-
-/// Rows have the same code if they are equal in the given features.
-Indices equality_codes(const FeatureView& view, const Indices& rows, const Indices& columns) {
-  std::unordered_map<std::uint64_t, Index> known(rows.size());
-  Indices codes;
-  for (const Index row : rows) {
-    std::uint64_t hash = 0;
-    for (const Index column : columns) {
-      hash = Random::mix(hash + std::bit_cast<std::uint64_t>(view.at(row, column) + 0.0)) + 1;
-    }
-    codes.push_back(known.try_emplace(hash, std::ssize(known)).first->second);
-  }
-  return codes;
-}
-
-/// Whether two rows would hardly be equal by chance, as they often are in a few scales or counts.
-bool are_distinctive(const FeatureView& view, const Indices& rows, const Indices& columns) {
-  const double n = real(std::ssize(rows));
-  double log_expected = 2 * std::log(n);
-  for (const Index column : columns) {
-    double alike = 0;
-    for (const Indices& equal : sets_by_code(equality_codes(view, rows, {column}))) {
-      alike += real(std::ssize(equal) * (std::ssize(equal) - 1));
-    }
-    // Features are seldom independent, so each counts half.
-    log_expected += std::log(std::max(alike, 1.0) / (n * n)) / 2;
-    if (log_expected < -5) {
-      return true;
-    }
-  }
-  return false;
-}
-
-/// Those of the candidates that equal another in about `count` evenly spaced features.
-Indices rows_with_twins(const Plan& plan, const FeatureView& view, const Indices& candidates,
-                        Index count) {
-  const Index n_columns = std::ssize(plan.columns);
-  Indices some(std::min(count, n_columns));
-  for (Index k = 0; k < std::ssize(some); ++k) {
-    some[k] = plan.columns[(2 * k + 1) * n_columns / (2 * std::ssize(some))];
-  }
-  Indices positions;
-  for (const Indices& equal :
-       sets_by_code(equality_codes(view, take(plan.rows, candidates), some))) {
-    positions.insert(positions.end(), equal.begin(),
-                     equal.size() > 1 ? equal.end() : equal.begin());
-  }
-  return take(candidates, positions);
-}
-
-void check_duplicates(const Plan& plan, const FeatureView& view, std::vector<Finding>& findings) {
-  // A few features tell most rows apart, unless they happen to be constant or binary.
-  Indices suspects = index_range(plan.study.n_rows());
-  for (const Index count : {8, 64, 1024}) {
-    suspects = rows_with_twins(plan, view, suspects, count);
-  }
-  const Indices codes = equality_codes(view, take(plan.rows, suspects), plan.columns);
-  if (suspects.empty() || std::ranges::max(codes) + 1 == std::ssize(codes)) {
-    return;
-  }
-  std::map<Index, Index> twins;
-  for (const Split& whole : plan.folds.splits) {
-    const Indices roles = roles_of(restrict_to_uses(whole, plan.study), plan.study.n_rows());
-    Indices trained(codes.size(), -1);
-    for (const Index role : {kTrain, kTest}) {
-      for (Index k = 0; k < std::ssize(suspects); ++k) {
-        if (roles[suspects[k]] == role && role == kTrain) {
-          trained[codes[k]] = suspects[k];
-        } else if (roles[suspects[k]] == role && trained[codes[k]] >= 0) {
-          twins.emplace(plan.rows[suspects[k]], plan.rows[trained[codes[k]]]);
-        }
-      }
-    }
-  }
-  if (!twins.empty() && are_distinctive(view, plan.rows, plan.columns)) {
-    findings.push_back(duplicates_finding(std::ssize(twins), twins.begin()->first,
-                                          twins.begin()->second, "an exact copy"));
-  }
 }
 
 bool test_shares_differ(const Study& study, const std::vector<FoldReport>& folds) {
@@ -268,14 +185,6 @@ void add_once(std::vector<Finding>& findings, Finding finding) {
   }
 }
 
-Finding duplicates_finding(Index n_tests, Index row, Index twin, const char* likeness) {
-  return {
-      "duplicate-samples",
-      sentence(n_tests, " test samples have ", likeness, " among their training samples, as row ",
-               row, " has in row ", twin, ", counting from 0."),
-      "Remove the copies, or give each sample and its copies one label in groups=."};
-}
-
 void check_design(const Plan& plan, const FeatureView& features, std::vector<Finding>& findings) {
   const bool chosen_by_user =
       plan.folds.kind == FoldKind::custom || plan.folds.kind == FoldKind::leave_one_out;
@@ -289,7 +198,7 @@ void check_design(const Plan& plan, const FeatureView& features, std::vector<Fin
            balanced_folds(plan)});
     }
   }
-  check_duplicates(plan, features, findings);
+  check_exact_copies(plan, features, findings);
 }
 
 void check_scores(const Plan& plan, const Scored& scored, const std::vector<FoldReport>& folds,

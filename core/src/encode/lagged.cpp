@@ -120,12 +120,16 @@ LaggedDesign::LaggedDesign(const std::vector<const Leveled*>& parts, const Indic
   parallel_for(std::ssize(bounds) - 1, [&](Index trial) {
     const Rows own = Rows(rows).subspan(bounds[trial], bounds[trial + 1] - bounds[trial]);
     const Index first = own[0] + trial * margin + lags.before();
-    Index column = 0;
-    for (const Leveled* part : parts) {
-      part->load<double>(own, 0,
-                         padded_.block(first, column, std::ssize(own), part->scales.size()));
-      column += part->scales.size();
-    }
+    parallel_for(divide_up(std::ssize(own), kRowBand), [&](Index band) {
+      const Rows some = band_of(own, band);
+      Index column = 0;
+      for (const Leveled* part : parts) {
+        const Index width = part->scales.size();
+        part->load<double>(some, 0,
+                           padded_.block(first + band * kRowBand, column, std::ssize(some), width));
+        column += width;
+      }
+    });
     for (const Index row : own) {
       places_[row] = first + row - own[0];
     }
@@ -151,17 +155,30 @@ void LaggedDesign::pad(Index first, Index length) {
 }
 
 template <class Value>
+void LaggedDesign::copy_row(Index row, Index first, Index width, Value* to) const {
+  const double* const from = &padded_(places_[row] - lags_.first, first);
+  const Index step = lags_.step * n_features();
+  for (Index k = 0; k < lags_.count; ++k) {
+    for (Index j = 0; j < width; ++j) {
+      to[k * width + j] = static_cast<Value>(from[j - k * step]);
+    }
+  }
+}
+
+Matrix LaggedDesign::load_features(Rows rows, Index first, Index width) const {
+  Matrix out = allocate(std::ssize(rows), width * lags_.count);
+  for (Index i = 0; i < out.rows(); ++i) {
+    copy_row(rows[i], first, width, &out(i, 0));
+  }
+  return out;
+}
+
+template <class Value>
 MatrixOf<Value> LaggedDesign::load(Rows rows, const Matrix& extra) const {
-  const Index width = n_features();
   MatrixOf<Value> out(std::ssize(rows), n_columns() + extra.cols());
   for (Index i = 0; i < std::ssize(rows); ++i) {
-    const double* from = &padded_(places_[rows[i]] - lags_.first, 0);
     Value* to = &out(i, 0);
-    for (Index k = 0; k < lags_.count; ++k) {
-      for (Index j = 0; j < width; ++j) {
-        to[k * width + j] = static_cast<Value>(from[j - k * lags_.step * width]);
-      }
-    }
+    copy_row(rows[i], 0, n_features(), to);
     for (Index j = 0; j < extra.cols(); ++j) {
       to[n_columns() + j] = static_cast<Value>(extra(rows[i], j));
     }

@@ -19,17 +19,17 @@ MatrixOf<Value> convert(Matrix& matrix) {
 /// `Components` in the precision of the pass over the targets.
 template <class Value>
 struct Solver {
+  Residuals fit;
+  double size = 1;
   MatrixOf<Value> rotation;
-  MatrixOf<Value> back;
   MatrixOf<Value> gains;  ///< penalties × components
-  RowVector penalties;
   std::vector<PenaltyErrors<Value>> errors;
   std::vector<MatrixOf<Value>> outputs;
 
   void take_over(Components& from, const std::vector<double>& alphas) {
     rotation = convert<Value>(from.rotation);
-    back = convert<Value>(from.back);
-    penalties = from.penalties;
+    fit = std::move(from.fit);
+    size = from.size;
     gains.resize(std::ssize(alphas), from.values.size());
     for (Index k = 0; k < gains.rows(); ++k) {
       gains.row(k) = (from.values.array() + alphas[k] / from.size).inverse().cast<Value>();

@@ -132,19 +132,11 @@ class Table {
       constraints.push_back(&margins_[set | target_]);
     }
     const Array table = maximum_entropy(pmf_, constraints);
-    std::vector<Array> locals(target_);
+    Matrix locals = Matrix::Zero(target_, table.size());
     for (SourceSet set = 1; set < target_; ++set) {
-      locals[set] = local_information(table, set);
+      locals.row(set) = local_information(table, set);
     }
-    double sum = 0;
-    BySet local{};
-    for (Index cell = 0; cell < table.size(); ++cell) {
-      for (SourceSet set = 1; set < target_; ++set) {
-        local[set] = locals[set](cell);
-      }
-      sum += table(cell) * common_change(node, local);
-    }
-    return sum;
+    return sum_common_changes(node, locals, true, table);
   }
 
   /// The least of the sets' information, for each of the target's values or `overall`.

@@ -1,206 +1,47 @@
 #include "foldwise/information/estimates.hpp"
 
 #include <algorithm>
-#include <atomic>
+#include <bit>
 #include <cmath>
 
-#include "foldwise/runtime/parallel.hpp"
+#include "samples.hpp"
 
 namespace foldwise {
 namespace {
-
-/// One target's samples of a variable: components × samples, or else the classes.
-struct Sample {
-  Matrix series;
-  Indices classes;
-  Index task = 0;  ///< of its first component, for random ties
-  bool is_missing = false;
-  bool has_constant = false;
-
-  [[nodiscard]] bool discrete() const { return !classes.empty(); }
-  [[nodiscard]] Index size() const { return discrete() ? std::ssize(classes) : series.cols(); }
-};
-
-using Samples = std::vector<const Sample*>;
-
-void cross(Indices& classes, const Indices& others) {
-  classes = classes.empty() ? others : cross_codes(classes, others);
-}
-
-void normalize(Sample& sample, const Copula& copula) {
-  for (Index k = 0; k < sample.series.rows(); ++k) {
-    copula.normalize(sample.series.row(k), sample.task + k);
-  }
-}
-
-/// The continuous components one under the other, and the combinations of the classes.
-Sample join(const Samples& parts) {
-  Sample whole;
-  Index n_rows = 0;
-  for (const Sample* part : parts) {
-    n_rows += part->series.rows();
-  }
-  whole.series.resize(n_rows, parts[0]->size());
-  n_rows = 0;
-  for (const Sample* part : parts) {
-    if (part->discrete()) {
-      cross(whole.classes, part->classes);
-    } else {
-      whole.series.middleRows(n_rows, part->series.rows()) = part->series;
-      n_rows += part->series.rows();
-    }
-  }
-  return whole;
-}
-
-/// Reads the variables a few targets at a time, and estimates each target.
-class Batch {
- public:
-  Batch(std::vector<Variable> variables, const InfoOptions& options)
-      : copula(options.ties, options.seed),
-        points(options.n_points, options.seed),
-        variables_(std::move(variables)),
-        rows_(index_range(variables_[0].values.n_rows)) {
-    for (const Variable& own : variables_) {
-      if (own.values.n_rows != std::ssize(rows_) || own.values.n_rows < 2) {
-        throw InputError("All variables need the same samples, at least 2, on their first axis. ",
-                         variables_[0].name, " has ", rows_.size(), " and ", own.name, " has ",
-                         own.values.n_rows, ".");
-      }
-      if (own.targets.empty() || own.targets.size() != variables_[0].targets.size() ||
-          own.n_components < 1 || std::ranges::min(own.targets) < 0 ||
-          std::ranges::max(own.targets) >= own.values.n_columns / own.n_components) {
-        throw InputError("The targets of ", own.name, " do not match its values or the others'.");
-      }
-    }
-  }
-
-  Estimates run(Index n_values, bool normalizes, const std::function<Pid(const Samples&)>& body) {
-    const Index n_targets = std::ssize(variables_[0].targets);
-    std::vector<std::vector<Sample>> shared(variables_.size());
-    Index n_components = 0;
-    for (Index v = 0; v < std::ssize(variables_); ++v) {
-      n_components += variables_[v].n_components;
-      if (variables_[v].values.n_columns == variables_[v].n_components) {
-        shared[v] = load(v, 0, 1, normalizes);
-      }
-    }
-    Estimates result{Matrix::Constant(n_targets, n_values, kNaN), {}, {}};
-    std::once_flag has_errors;
-    std::atomic<Index> n_constant = 0;
-    std::atomic<Index> n_singular = 0;
-    const Index width = targets_per_load(n_components * std::ssize(rows_));
-    parallel_for(divide_up(n_targets, width), [&](Index part) {
-      const Index count = std::min(width, n_targets - part * width);
-      std::vector<std::vector<Sample>> loaded(variables_.size());
-      for (Index v = 0; v < std::ssize(variables_); ++v) {
-        loaded[v] = load(v, part * width, shared[v].empty() ? count : 0, normalizes);
-      }
-      Samples samples(variables_.size());
-      for (Index k = 0; k < count; ++k) {
-        checkpoint();
-        for (Index v = 0; v < std::ssize(variables_); ++v) {
-          samples[v] = shared[v].empty() ? &loaded[v][k] : shared[v].data();
-        }
-        if (std::ranges::any_of(samples, &Sample::is_missing)) {
-          continue;
-        }
-        const Pid own = body(samples);
-        result.values.row(part * width + k) = own.atoms;
-        if (own.standard_error.size() > 0) {
-          std::call_once(has_errors, [&] { result.standard_errors.setZero(n_targets, n_values); });
-          result.standard_errors.row(part * width + k) = own.standard_error;
-        }
-        n_constant += std::ranges::any_of(samples, &Sample::has_constant) ? 1 : 0;
-        n_singular += std::isfinite(own.atoms.sum()) ? 0 : 1;
-      }
-    });
-    if (n_constant > 0) {
-      result.findings.push_back({"constant",
-                                 sentence("A variable is constant in ", n_constant.load(), " of ",
-                                          n_targets, " targets."),
-                                 "It carries no information. Check that this is meant."});
-    }
-    if (n_singular > 0) {
-      result.findings.push_back(
-          {"singular",
-           sentence("The information is infinite or undefined in ", n_singular.load(), " of ",
-                    n_targets, " targets, where some variables or classes determine another."),
-           "Check that no variable was given twice. If one has few values, treat it as classes."});
-    }
-    return result;
-  }
-
-  Estimates run(bool normalizes, const std::function<double(const Samples&)>& body) {
-    return run(1, normalizes,
-               [&](const Samples& samples) { return Pid{RowVector{{body(samples)}}, {}}; });
-  }
-
-  const Copula copula;
-  const NormalPoints points;
-
- private:
-  [[nodiscard]] std::vector<Sample> load(Index v, Index first, Index count, bool normalizes) const {
-    const Variable& own = variables_[v];
-    const Index size = own.n_components;
-    Indices columns;
-    for (Index k = 0; k < count * size; ++k) {
-      columns.push_back(own.targets[first + k / size] * size + k % size);
-    }
-    std::vector<Sample> samples(count);
-    const Matrix all = count > 0 ? load_series(own.values, rows_, columns, own.name) : Matrix();
-    for (Index k = 0; k < count; ++k) {
-      Sample& sample = samples[k];
-      const auto series = all.middleRows(k * size, size);
-      sample.is_missing = series.col(0).hasNaN();
-      sample.task = v * (Index{1} << 40U) + columns[k * size];
-      for (Index j = 0; j < size && !sample.is_missing; ++j) {
-        sample.has_constant |= (series.row(j).array() == series(j, 0)).all();
-        if (own.discrete) {
-          cross(sample.classes, Indices(series.row(j).begin(), series.row(j).end()));
-        }
-      }
-      if (!own.discrete && !sample.is_missing) {
-        sample.series = series;
-        if (normalizes) {
-          normalize(sample, copula);
-        }
-      }
-    }
-    return samples;
-  }
-
-  std::vector<Variable> variables_;
-  Indices rows_;
-};
 
 /// A signed sum of joint entropies. Each dimension that others determine adds −∞, so those are
 /// counted apart: where they cancel, the sum is finite.
 class EntropySum {
  public:
-  explicit EntropySum(bool corrects_bias) : corrects_bias_(corrects_bias) {}
-
-  /// All terms must list the variables in the same order.
-  EntropySum& add(double sign, const Samples& parts) {
-    Sample whole = join(parts);
-    const Index size = whole.series.rows();
-    const Index n = whole.series.cols();
-    if (!whole.discrete()) {
-      if (n <= size) {
-        rows_by_class(Indices(n, 0), size);
-      }
-      add_gaussian(sign, std::move(whole.series));
-      return *this;
+  EntropySum(const Samples& samples, bool corrects_bias)
+      : samples_(samples), series_(joined_series(samples)), corrects_bias_(corrects_bias) {
+    for (std::size_t k = 0; k < samples.size(); ++k) {
+      sizes_.push_back(samples[k]->series.rows());
+      discrete_ |= samples[k]->discrete() ? 1U << k : 0;
     }
-    has_classes_ = true;
-    const std::vector<Indices> sets = rows_by_class(whole.classes, size);
-    nats_ += corrects_bias_ ? sign * real(std::ssize(sets) - 1) / real(2 * n) : 0;
-    for (const Indices& rows : sets) {
-      const double weight = real(std::ssize(rows)) / real(n);
+  }
+
+  /// Bit k of the set stands for variable k.
+  EntropySum& add(double sign, SourceSet set) {
+    const Indices components = variables_of(set, sizes_);
+    const Index n = series_.cols();
+    Division& division = division_by(set & discrete_);
+    const Index n_classes = std::ssize(division.sizes);
+    check_class_sizes(division.sizes, std::ssize(components));
+    nats_ += corrects_bias_ ? sign * real(n_classes - 1) / real(2 * n) : 0;
+    for (Index k = 0; k < n_classes; ++k) {
+      const double weight = real(division.sizes[k]) / real(n);
       nats_ -= sign * weight * std::log(weight);
-      if (size > 0) {
-        add_gaussian(sign * weight, take_columns(whole.series, rows));
+      if (components.empty()) {
+        continue;
       }
+      if (std::ssize(division.covariances) == k) {
+        division.covariances.push_back(
+            covariance_of(n_classes > 1 ? take_columns(series_, division.rows[k]) : series_));
+      }
+      const GaussianFactor factor(covariance_among(division.covariances[k], components));
+      nats_ += sign * weight * gaussian_entropy(factor, corrects_bias_ ? division.sizes[k] : 0);
+      n_determined_ += sign * weight * real(factor.root.rows() - factor.root.cols());
     }
     return *this;
   }
@@ -210,25 +51,44 @@ class EntropySum {
       return kBitsPerNat * nats_;
     }
     // Information about a class is finite, so there the Gaussian model has failed.
-    return has_classes_ ? kNaN : -n_determined_ * kInfinity;
+    return discrete_ != 0 ? kNaN : -n_determined_ * kInfinity;
   }
 
  private:
-  void add_gaussian(double weight, Matrix series) {
-    const Index n = series.cols();
-    const GaussianFactor factor(covariance_of(std::move(series)));
-    nats_ += weight * gaussian_entropy(factor, corrects_bias_ ? n : 0);
-    n_determined_ += weight * real(factor.root.rows() - factor.root.cols());
+  /// The samples by the combinations of some discrete variables. All terms share its covariances.
+  struct Division {
+    std::vector<Indices> rows;
+    Indices sizes;
+    std::vector<Matrix> covariances;
+  };
+
+  Division& division_by(SourceSet set) {
+    Division& division = divisions_.at(set);
+    if (set == 0) {
+      division.sizes = {series_.cols()};
+    } else if (division.sizes.empty()) {
+      Indices classes;
+      for (const Index k : variables_of(set, {1, 1, 1})) {
+        cross(classes, samples_[k]->classes);
+      }
+      division.rows = rows_by_class(classes, 0);
+      division.sizes = sizes_of(division.rows);
+    }
+    return division;
   }
 
+  const Samples& samples_;
+  Matrix series_;
+  Indices sizes_;  ///< the continuous components of each variable
+  SourceSet discrete_ = 0;
+  std::array<Division, 8> divisions_;
   bool corrects_bias_;
-  bool has_classes_ = false;
   double nats_ = 0;
   double n_determined_ = 0;
 };
 
-double mutual(const Sample* x, const Sample* y, bool corrects_bias) {
-  return EntropySum(corrects_bias).add(1, {x}).add(1, {y}).add(-1, {x, y}).bits();
+double mutual(const Samples& pair, bool corrects_bias) {
+  return EntropySum(pair, corrects_bias).add(1, 0b01).add(1, 0b10).add(-1, 0b11).bits();
 }
 
 /// `mutual` of two centred scalars, whose short series would be outweighed by its set-up.
@@ -286,14 +146,14 @@ Indices binned(const Sample& sample, Index n_bins) {
 }  // namespace
 
 Estimates copula_scores(const Variable& x, const InfoOptions& options) {
-  return Batch({x}, options).run(x.values.n_rows, true, [](const Samples& samples) {
+  return Estimator({x}, options).run(x.values.n_rows, true, [](const Samples& samples) {
     return Pid{samples[0]->series.row(0), {}};
   });
 }
 
 Estimates entropy(const Variable& x, const InfoOptions& options) {
-  return Batch({x}, options).run(false, [&](const Samples& samples) {
-    return EntropySum(options.correct_bias).add(1, samples).bits();
+  return Estimator({x}, options).run(false, [&](const Samples& samples) {
+    return EntropySum(samples, options.correct_bias).add(1, 1).bits();
   });
 }
 
@@ -306,38 +166,39 @@ Estimates mutual_information(const Variable& x, const Variable& y, const InfoOpt
     };
     const double correction =
         options.correct_bias ? kBitsPerNat * (2 * uncorrelated(1) - uncorrelated(2)) : 0;
-    return Batch({x, y}, options).run(true, [&](const Samples& samples) {
+    return Estimator({x, y}, options).run(true, [&](const Samples& samples) {
       return scalar_mutual(*samples[0], *samples[1], correction);
     });
   }
   if (options.class_model == ClassModel::gaussian) {
-    return Batch({x, y}, options).run(options.copula, [&](const Samples& samples) {
-      return mutual(samples[0], samples[1], options.correct_bias);
+    return Estimator({x, y}, options).run(options.copula, [&](const Samples& samples) {
+      return mutual(samples, options.correct_bias);
     });
   }
   if (x.discrete == y.discrete) {
     throw InputError("A mixture is for one continuous variable and one of classes.");
   }
-  Batch batch({x.discrete ? y : x, x.discrete ? x : y}, options);
-  return batch.run(false, [&](const Samples& samples) {
+  Estimator estimator({x.discrete ? y : x, x.discrete ? x : y}, options);
+  return estimator.run(false, [&](const Samples& samples) {
     const Indices& classes = samples[1]->classes;
     const Mixture mixture =
-        fit_mixture(options.copula ? normalize_in_classes(*samples[0], classes, batch.copula)
+        fit_mixture(options.copula ? normalize_in_classes(*samples[0], classes, estimator.copula)
                                    : samples[0]->series,
                     classes, false);
-    return options.class_model == ClassModel::mixture ? mixture_information(mixture, batch.points)
-                                                      : sigma_point_information(mixture);
+    return options.class_model == ClassModel::mixture
+               ? mixture_information(mixture, estimator.points)
+               : sigma_point_information(mixture);
   });
 }
 
 Estimates conditional_information(const Variable& x, const Variable& y, const Variable& z,
                                   const InfoOptions& options) {
-  Batch batch({x, y, z}, options);
-  return batch.run(options.copula && !z.discrete, [&](const Samples& s) {
+  Estimator estimator({x, y, z}, options);
+  return estimator.run(options.copula && !z.discrete, [&](const Samples& s) {
     if (!z.discrete) {
-      EntropySum sum(options.correct_bias);
-      sum.add(1, {s[2], s[0]}).add(1, {s[2], s[1]}).add(-1, {s[2], s[0], s[1]}).add(-1, {s[2]});
-      return sum.bits();
+      const Samples zxy{s[2], s[0], s[1]};
+      EntropySum sum(zxy, options.correct_bias);
+      return sum.add(1, 0b011).add(1, 0b101).add(-1, 0b111).add(-1, 0b001).bits();
     }
     double sum = 0;
     for (const Indices& rows :
@@ -345,10 +206,10 @@ Estimates conditional_information(const Variable& x, const Variable& y, const Va
       Sample first = restrict(*s[0], rows);
       Sample second = restrict(*s[1], rows);
       if (options.copula) {
-        normalize(first, batch.copula);
-        normalize(second, batch.copula);
+        normalize(first, estimator.copula);
+        normalize(second, estimator.copula);
       }
-      sum += real(std::ssize(rows)) * mutual(&first, &second, options.correct_bias);
+      sum += real(std::ssize(rows)) * mutual({&first, &second}, options.correct_bias);
     }
     return sum / real(s[2]->size());
   });
@@ -356,11 +217,10 @@ Estimates conditional_information(const Variable& x, const Variable& y, const Va
 
 Estimates coinformation(const Variable& x, const Variable& y, const Variable& z,
                         const InfoOptions& options) {
-  return Batch({x, y, z}, options).run(options.copula, [&](const Samples& samples) {
-    EntropySum sum(options.correct_bias);
+  return Estimator({x, y, z}, options).run(options.copula, [&](const Samples& samples) {
+    EntropySum sum(samples, options.correct_bias);
     for (SourceSet set = 1; set < 8; ++set) {
-      const Samples parts = take(samples, variables_of(set, {1, 1, 1}));
-      sum.add(parts.size() == 2 ? -1 : 1, parts);
+      sum.add(std::popcount(set) == 2 ? -1 : 1, set);
     }
     return sum.bits();
   });
@@ -385,8 +245,8 @@ Estimates sample_pid(const std::vector<Variable>& variables, const InfoOptions& 
       sizes.push_back(own.n_components);
     }
   }
-  Batch batch(variables, options);
-  return batch.run(n_atoms, options.copula && !counts, [&](const Samples& samples) {
+  Estimator estimator(variables, options);
+  return estimator.run(n_atoms, options.copula && !counts, [&](const Samples& samples) {
     if (counts) {
       std::vector<Indices> codes;
       for (const Sample* sample : samples) {
@@ -394,12 +254,12 @@ Estimates sample_pid(const std::vector<Variable>& variables, const InfoOptions& 
       }
       return discrete_pid(codes, options.measure);
     }
-    const Sample whole = join(samples);
-    if (whole.discrete()) {
-      return mixture_pid(fit_mixture(whole.series, whole.classes, false), sizes, options.measure,
-                         batch.points);
+    Matrix series = joined_series(samples);
+    if (samples.back()->discrete()) {
+      return mixture_pid(fit_mixture(series, samples.back()->classes, false), sizes,
+                         options.measure, estimator.points);
     }
-    return gaussian_pid(covariance_of(whole.series), sizes, options.measure, batch.points);
+    return gaussian_pid(covariance_of(std::move(series)), sizes, options.measure, estimator.points);
   });
 }
 

@@ -6,6 +6,7 @@
 #include "foldwise/information/iccs.hpp"
 #include "foldwise/information/pid.hpp"
 #include "foldwise/linalg/products.hpp"
+#include "foldwise/linalg/tiles.hpp"
 #include "foldwise/runtime/error.hpp"
 
 namespace foldwise {
@@ -89,28 +90,25 @@ Matrix integrate_iccs(const System& system, const Residuals& residuals, bool tes
                       const NormalPoints& points) {
   const std::vector<Node>& nodes = lattice(system.n_sources());
   const Index size = system.sizes.back();
-  const Matrix root = GaussianFactor(row_products(product(residuals.weights, system.correlation),
+  const Matrix root = std::sqrt(kBitsPerNat / 2) *
+                      GaussianFactor(row_products(product(residuals.weights, system.correlation),
                                                   residuals.weights))
                           .root;
-  return points.average(root.cols(), [&](const Matrix& normals) {
-    const Matrix values = product(root, normals);
-    Matrix squares(system.target(), values.cols());
-    for (Index set = 0; set < squares.rows(); ++set) {
-      const MatrixView own = values.middleRows(set * size, size);
-      squares.row(set) = kBitsPerNat / 2 * column_dots(own, own);
-    }
-    RowVector sums = RowVector::Zero(std::ssize(nodes));
-    BySet local{};
-    for (Index k = 0; k < values.cols(); ++k) {
-      for (Index set = 1; set < squares.rows(); ++set) {
-        local[set] = residuals.information[set] + squares(0, k) - squares(set, k);
-      }
-      for (Index node = 0; node < sums.size(); ++node) {
-        sums(node) += nodes[node].size() > 1 ? common_change(nodes[node], local, tests_union) : 0;
-      }
-    }
-    return sums;
-  });
+  return points.average(
+      root.cols(), std::ssize(nodes), [&](const Matrix& normals, MatrixSpan sums) {
+        Matrix logs(system.target(), normals.cols());
+        for (Index set = 0; set < logs.rows(); ++set) {
+          // The root is zero above its diagonal.
+          const auto map = root.block(set * size, 0, size, std::min((set + 1) * size, root.cols()));
+          kernels().subtract_squares(residuals.information[set], tile(map), tile(normals),
+                                     &logs(set, 0));
+        }
+        for (Index node = 0; node < sums.cols(); ++node) {
+          if (nodes[node].size() > 1) {
+            sums(0, node) += sum_common_changes(nodes[node], logs, tests_union);
+          }
+        }
+      });
 }
 
 Pid scalar_pid(Correlations r, PidMeasure measure) {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 
+#include "foldwise/linalg/tiles.hpp"
 #include "foldwise/runtime/error.hpp"
 
 namespace foldwise {
@@ -84,21 +85,14 @@ double least_of(const Node& node, const BySet& values) {
   return values[std::ranges::min(node, {}, [&](SourceSet set) { return values[set]; })];
 }
 
-double common_change(const Node& node, const BySet& local, bool tests_union) {
-  constexpr double kZero = 1e-9;
-  const SourceSet a = node[0];
-  if (node.size() == 1) {
-    return local[a];
+double sum_common_changes(const Node& node, const Matrix& logs, bool tests_union,
+                          const Array& weights) {
+  if (node.size() > 1) {
+    return kernels().sum_common_changes(tile(logs), node.data(), std::ssize(node), tests_union,
+                                        weights.size() > 0 ? weights.data() : nullptr);
   }
-  const SourceSet b = node[1];
-  const SourceSet c = node.back();
-  double change = local[a] + local[b] - local[a | b];
-  if (node.size() == 3) {
-    change += local[c] - local[a | c] - local[b | c] + local[a | b | c];
-  }
-  const auto [least, most] =
-      std::minmax({change, local[a], local[b], local[c], local[tests_union ? a | b | c : a]});
-  return least > kZero || most < -kZero ? change : 0;
+  const auto local = logs.row(node[0]) - logs.row(0);
+  return weights.size() > 0 ? local.dot(weights.matrix()) : local.sum();
 }
 
 Pid average_atoms(const Matrix& redundancies, Index n_sources) {

@@ -4,69 +4,50 @@
 #include <cmath>
 #include <numeric>
 
-#include "foldwise/linalg/kernels.hpp"
 #include "foldwise/linalg/products.hpp"
+#include "foldwise/linalg/tiles.hpp"
 #include "foldwise/runtime/error.hpp"
 
 namespace foldwise {
 namespace {
 
-/// The classes' densities over some of the variables.
-class Densities {
+/// The chances of the classes, given some of the variables. Points are columns that end with a 1.
+class Posterior {
  public:
-  Densities(const Mixture& mixture, const Indices& variables)
-      : weights_(mixture.weights.transpose() / mixture.weights.sum()) {
-    const bool shared = mixture.covariances.size() == 1;
+  Posterior(const Mixture& mixture, const Indices& variables)
+      : levels_((mixture.weights / mixture.weights.sum()).array().log()) {
     for (Index k = 0; k < std::ssize(mixture.covariances); ++k) {
       const GaussianFactor factor(covariance_among(mixture.covariances[k], variables));
-      Shape shape{spread_columns(factor.whitener(), variables, mixture.means.cols()), {}, {}};
-      shape.means =
-          row_products(mixture.means.middleRows(k, shared ? weights_.size() : 1), shape.whitener);
-      shape.levels = -shape.means.rowwise().squaredNorm().array() / 2 - factor.log_volume();
-      shapes_.push_back(std::move(shape));
+      const Matrix whitener = spread_columns(factor.whitener(), variables, mixture.means.cols());
+      if (mixture.covariances.size() == 1) {
+        // The squares of the points are then the same in all classes, and cancel.
+        const Matrix means = row_products(mixture.means, whitener);
+        linear_ = side_by_side(product(means, whitener),
+                               Matrix(levels_ - means.rowwise().squaredNorm() / 2));
+      } else {
+        const Matrix mean = row_products(whitener, mixture.means.row(k));
+        maps_.emplace_back(side_by_side(whitener, -mean) / std::numbers::sqrt2);
+        levels_(k) -= factor.log_volume();
+      }
     }
   }
 
-  /// Classes × points: their logarithms, but for a constant.
-  [[nodiscard]] Matrix logs(const Matrix& points) const {
-    Matrix logs(weights_.size(), points.cols());
-    Index first = 0;
-    for (const Shape& shape : shapes_) {
-      const Matrix white = product(shape.whitener, points);
-      auto own = logs.middleRows(first, shape.means.rows());
-      own = product(shape.means, white).colwise() + shape.levels;
-      own.rowwise() -= column_dots(white, white) / 2;
-      first += own.rows();
+  /// Writes the natural logarithm of the chance of class `k` at each point.
+  void log_chances(const Matrix& points, Index k, double* out) const {
+    Matrix logs(levels_.size(), points.cols());
+    if (maps_.empty()) {
+      kernels().multiply_small(tile(linear_), tile(points), false, tile(logs));
     }
-    return logs;
-  }
-
-  /// Of the whole mixture, from `logs`.
-  [[nodiscard]] RowVector log_mixture(Matrix logs) const {
-    RowVector peak = logs.row(0);
-    for (const auto row : logs.rowwise()) {
-      peak = peak.cwiseMax(row);
+    for (Index j = 0; j < std::ssize(maps_); ++j) {
+      kernels().subtract_squares(levels_(j), tile(maps_[j]), tile(points), &logs(j, 0));
     }
-    logs.rowwise() -= peak;
-    kernels().exponentiate(logs.data(), logs.size());
-    return peak.array() + product(weights_, logs).array().log();
-  }
-
-  /// In bits, at points of class `k`.
-  [[nodiscard]] RowVector local_information(const Matrix& points, Index k) const {
-    const Matrix all = logs(points);
-    return kBitsPerNat * (all.row(k) - log_mixture(all));
+    kernels().log_share(tile(logs), k, out);
   }
 
  private:
-  struct Shape {
-    Matrix whitener;
-    Matrix means;  ///< whitened, of the classes that have this covariance
-    Vector levels;
-  };
-
-  RowVector weights_;
-  std::vector<Shape> shapes_;
+  Vector levels_;
+  Matrix linear_;             ///< gives the log densities, if the classes share a covariance
+  std::vector<Matrix> maps_;  ///< else the roots of half the squared distances from each class
 };
 
 /// Draws the classes' points from standard normals.
@@ -83,19 +64,28 @@ class Sampler {
           "A mixture needs a positive weight and a finite mean for each class, and one covariance "
           "for each or for all.");
     }
-    for (const Matrix& covariance : mixture.covariances) {
-      if (covariance.rows() != size || covariance.cols() != size ||
-          roots_.emplace_back(GaussianFactor(covariance).root).cols() != size) {
+    Matrix map = Matrix::Identity(size + 1, size + 1);
+    for (Index k = 0; k < n_classes; ++k) {
+      const Matrix& covariance = mixture.covariances[k % n_covariances];
+      const bool fits = covariance.rows() == size && covariance.cols() == size;
+      const Matrix root = fits ? GaussianFactor(covariance).root : Matrix();
+      if (!fits || root.cols() != size) {
         throw InputError("Each covariance must be a positive definite ", size, " × ", size,
                          " matrix.");
       }
+      map.topRows(size) = side_by_side(root, Matrix(mixture.means.row(k).transpose()));
+      maps_.push_back(map);
     }
   }
 
+  /// The normals and the result end with a row of ones.
   [[nodiscard]] Matrix points(const Matrix& normals, Index k) const {
-    return product(roots_[k % std::ssize(roots_)], normals).colwise() +
-           mixture_.means.row(k).transpose();
+    Matrix drawn(normals.rows(), normals.cols());
+    kernels().multiply_small(tile(maps_[k]), tile(normals), false, tile(drawn));
+    return drawn;
   }
+
+  [[nodiscard]] Index n_classes() const { return mixture_.weights.size(); }
 
   [[nodiscard]] double weight(Index k) const {
     return mixture_.weights(k) / mixture_.weights.sum();
@@ -103,42 +93,44 @@ class Sampler {
 
  private:
   const Mixture& mixture_;
-  std::vector<Matrix> roots_;
+  std::vector<Matrix> maps_;
 };
 
-/// The sums of each set's local information, and then of each node's common change.
-RowVector sum_locals(const std::vector<Densities>& densities, const std::vector<Node>& nodes,
-                     const Matrix& points, Index k, PidMeasure measure) {
-  const Index n_sets = std::ssize(densities);
-  Matrix locals(n_sets, points.cols());
-  for (Index set = 0; set < n_sets; ++set) {
-    locals.row(set) = densities[set].local_information(points, k);
+/// The mean local information over the classes, in bits, at each of the normals.
+RowVector local_information(const Sampler& sampler, const Posterior& posterior,
+                            const Matrix& normals) {
+  RowVector mean = RowVector::Zero(normals.cols());
+  RowArray logs(normals.cols());
+  for (Index k = 0; k < sampler.n_classes(); ++k) {
+    posterior.log_chances(sampler.points(normals, k), k, logs.data());
+    mean.array() += kBitsPerNat * sampler.weight(k) * (logs - std::log(sampler.weight(k)));
   }
-  RowVector sums = RowVector::Zero(n_sets + std::ssize(nodes));
-  sums.head(n_sets) = locals.rowwise().sum();
-  BySet local{};
-  for (const auto column : locals.colwise()) {
-    std::ranges::copy(column, local.begin() + 1);
-    for (Index node = 0; node < std::ssize(nodes); ++node) {
-      sums(n_sets + node) += common_change(nodes[node], local, measure == PidMeasure::iccs);
-    }
-  }
-  return sums;
+  return mean;
 }
 
 }  // namespace
 
+void check_class_sizes(const Indices& sizes, Index n_variables) {
+  for (const Index size : sizes) {
+    if (size <= n_variables) {
+      throw InputError("A Gaussian in ", n_variables, " dimensions needs more than ", n_variables,
+                       " samples, but ", sizes.size() > 1 ? "a class has " : "there are ", size,
+                       ". Use fewer components",
+                       sizes.size() > 1 ? ", merge classes, or pass counts as floats." : ".");
+    }
+  }
+}
+
+Indices sizes_of(const std::vector<Indices>& sets) {
+  Indices sizes(sets.size());
+  std::ranges::transform(sets, sizes.begin(), std::ranges::ssize);
+  return sizes;
+}
+
 std::vector<Indices> rows_by_class(const Indices& classes, Index n_variables) {
   std::vector<Indices> sets = sets_by_code(classes);
   std::erase_if(sets, [](const Indices& rows) { return rows.empty(); });
-  for (const Indices& rows : sets) {
-    if (std::ssize(rows) <= n_variables) {
-      throw InputError("A Gaussian in ", n_variables, " dimensions needs more than ", n_variables,
-                       " samples, but ", sets.size() > 1 ? "a class has " : "there are ",
-                       rows.size(), ". Use fewer components",
-                       sets.size() > 1 ? ", merge classes, or pass counts as floats." : ".");
-    }
-  }
+  check_class_sizes(sizes_of(sets), n_variables);
   return sets;
 }
 
@@ -174,29 +166,22 @@ Mixture fit_mixture(const Matrix& series, const Indices& classes, bool shares_co
 
 double mixture_information(const Mixture& mixture, const NormalPoints& points) {
   const Sampler sampler(mixture);
-  const Densities densities(mixture, index_range(mixture.means.cols()));
-  const auto sum = [&](const Matrix& normals) {
-    RowVector total = RowVector::Zero(1);
-    for (Index k = 0; k < mixture.weights.size(); ++k) {
-      total(0) +=
-          sampler.weight(k) * densities.local_information(sampler.points(normals, k), k).sum();
-    }
-    return total;
+  const Posterior posterior(mixture, index_range(mixture.means.cols()));
+  const auto add = [&](const Matrix& normals, MatrixSpan sums) {
+    sums(0, 0) += local_information(sampler, posterior, normals).sum();
   };
-  return points.average(mixture.means.cols(), sum).mean();
+  return points.average(mixture.means.cols(), 1, add).mean();
 }
 
 double sigma_point_information(const Mixture& mixture) {
   const Index size = mixture.means.cols();
-  const Sampler sampler(mixture);
-  const Densities densities(mixture, index_range(size));
-  const Matrix axes = std::sqrt(real(size)) * Matrix::Identity(size, size);
-  const Matrix normals = side_by_side(axes, -axes);
-  double sum = 0;
-  for (Index k = 0; k < mixture.weights.size(); ++k) {
-    sum += sampler.weight(k) * densities.local_information(sampler.points(normals, k), k).mean();
+  Matrix normals = Matrix::Zero(size + 1, divide_up(2 * size, kPointGroup) * kPointGroup);
+  for (Index k = 0; k < 2 * size; ++k) {
+    normals(k / 2, k) = (k % 2 == 0 ? 1 : -1) * std::sqrt(real(size));
   }
-  return sum;
+  normals.row(size).setOnes();
+  const Sampler sampler(mixture);
+  return local_information(sampler, {mixture, index_range(size)}, normals).head(2 * size).mean();
 }
 
 Pid mixture_pid(const Mixture& mixture, const Indices& sizes, PidMeasure measure,
@@ -210,28 +195,36 @@ Pid mixture_pid(const Mixture& mixture, const Indices& sizes, PidMeasure measure
     throw InputError("sizes must give the components of each source, ", mixture.means.cols(),
                      " in all.");
   }
-  std::vector<Densities> densities;
-  for (SourceSet set = 1; set < 1U << sizes.size(); ++set) {
-    densities.emplace_back(mixture, variables_of(set, sizes));
+  const Index n_sets = Index{1} << sizes.size();
+  std::vector<Posterior> posteriors;
+  for (SourceSet set = 1; set < n_sets; ++set) {
+    posteriors.emplace_back(mixture, variables_of(set, sizes));
   }
-  const Index n_sets = std::ssize(densities);
-  const Index n_classes = mixture.weights.size();
-  const Index width = n_sets + std::ssize(nodes);
-  const Matrix means = points.average(mixture.means.cols(), [&](const Matrix& normals) {
-    RowVector sums(n_classes * width);
-    for (Index k = 0; k < n_classes; ++k) {
-      sums.segment(k * width, width) =
-          sampler.weight(k) * sum_locals(densities, nodes, sampler.points(normals, k), k, measure);
+  // Each class has the sums of every node's common change, or else of every set's information.
+  const bool takes_least = measure == imin || measure == mmi;
+  const Index width = takes_least ? n_sets - 1 : std::ssize(nodes);
+  const auto add = [&](const Matrix& normals, MatrixSpan sums) {
+    Matrix logs(n_sets, normals.cols());
+    for (Index k = 0; k < sampler.n_classes(); ++k) {
+      const Matrix drawn = sampler.points(normals, k);
+      logs.row(0).setConstant(std::log(sampler.weight(k)));
+      for (Index set = 1; set < n_sets; ++set) {
+        posteriors[set - 1].log_chances(drawn, k, &logs(set, 0));
+      }
+      for (Index j = 0; j < width; ++j) {
+        const double sum = takes_least ? (logs.row(j + 1) - logs.row(0)).sum()
+                                       : sum_common_changes(nodes[j], logs, measure == iccs);
+        sums(0, k * width + j) += kBitsPerNat * sampler.weight(k) * sum;
+      }
     }
-    return sums;
-  });
-
+  };
+  const Matrix means = points.average(mixture.means.cols(), sampler.n_classes() * width, add);
   Matrix overall = Matrix::Zero(means.rows(), width);
-  for (Index k = 0; k < n_classes; ++k) {
+  for (Index k = 0; k < sampler.n_classes(); ++k) {
     overall += means.middleCols(k * width, width);
   }
-  if (measure != imin && measure != mmi) {
-    return average_atoms(overall.rightCols(std::ssize(nodes)), std::ssize(sizes));
+  if (!takes_least) {
+    return average_atoms(overall, std::ssize(sizes));
   }
   const Matrix& parts = measure == imin ? means : overall;
   Matrix redundancies = Matrix::Zero(means.rows(), std::ssize(nodes));

@@ -13,7 +13,8 @@ namespace {
 using Bits = std::uint32_t;
 
 constexpr Index kNets = 16;
-constexpr Index kBatch = 256;
+constexpr Index kFewestCells = 256;
+constexpr Index kLongestBatch = 512;
 
 unsigned degree_of(Bits polynomial) { return std::bit_width(polynomial) - 1; }
 
@@ -76,10 +77,53 @@ std::vector<Bits> direction_numbers(std::size_t dimension, Bits polynomial, unsi
   return numbers;
 }
 
+/// One dimension of a net, which passes through its cells in the order of the Gray code.
+class Axis {
+ public:
+  Axis(std::vector<Bits> directions, Bits start, Index batch)
+      : directions_(std::move(directions)), offsets_(batch), cell_(start) {
+    directions_.push_back(0);
+    for (Index k = 1; k < batch; ++k) {
+      offsets_[k] = offsets_[k - 1] ^ direction_to(k);
+    }
+  }
+
+  /// Every batch takes the same steps from its first cell.
+  void next_batch(const double* quantiles, double* out) {
+    for (const Bits offset : offsets_) {
+      *out++ = quantiles[cell_ ^ offset];
+    }
+    n_passed_ += std::ssize(offsets_);
+    cell_ ^= offsets_.back() ^ direction_to(n_passed_);
+  }
+
+ private:
+  [[nodiscard]] Bits direction_to(Index point) const {
+    return directions_[std::countr_zero(static_cast<Bits>(point))];
+  }
+
+  std::vector<Bits> directions_;
+  std::vector<Bits> offsets_;
+  Bits cell_;
+  Index n_passed_ = 0;
+};
+
+/// Nets × cells: each net has its own place inside the cells.
+Matrix make_quantiles(Index n_cells) {
+  Matrix table(kNets, n_cells);
+  for (Index k = 0; k < table.size() / 2; ++k) {
+    const double quantile = normal_quantile((real(k) + 0.5) / real(table.size()));
+    table(k % kNets, k / kNets) = quantile;
+    table(kNets - 1 - k % kNets, n_cells - 1 - k / kNets) = -quantile;
+  }
+  return table;
+}
+
 }  // namespace
 
 NormalPoints::NormalPoints(Index n_points, std::uint64_t seed)
-    : n_bits_(std::bit_width(static_cast<std::size_t>(std::max(n_points / kNets, kBatch) - 1))),
+    : n_bits_(
+          std::bit_width(static_cast<std::size_t>(std::max(n_points / kNets, kFewestCells) - 1))),
       seed_(seed) {
   constexpr Index kMost = Index{1} << 25U;
   if (n_points < 1 || n_points > kMost) {
@@ -87,50 +131,44 @@ NormalPoints::NormalPoints(Index n_points, std::uint64_t seed)
   }
 }
 
-Matrix NormalPoints::average(Index n_dimensions,
-                             const std::function<RowVector(const Matrix&)>& sum) const {
+const Matrix& NormalPoints::quantiles() const {
   const Index n_cells = Index{1} << n_bits_;
-  const Matrix& quantiles = quantiles_.get([&] {
-    Matrix table(kNets, n_cells);
-    for (Index k = 0; k < table.size() / 2; ++k) {
-      const double quantile = normal_quantile((real(k) + 0.5) / real(table.size()));
-      table(k % kNets, k / kNets) = quantile;
-      table(kNets - 1 - k % kNets, n_cells - 1 - k / kNets) = -quantile;
-    }
-    return table;
-  });
+  if (kNets * n_cells == kDefaultCount) {
+    // The table takes as long as twenty integrations, so calls share the usual one.
+    static const Matrix usual = make_quantiles(n_cells);
+    return usual;
+  }
+  return quantiles_.get([&] { return make_quantiles(n_cells); });
+}
+
+Matrix NormalPoints::average(Index n_dimensions, Index n_integrands, const Integrands& add) const {
+  const Matrix& table = quantiles();
+  const Index batch = std::min(kLongestBatch, table.cols());
   std::vector<Bits> polynomials{1};
   for (Bits candidate = 3; std::ssize(polynomials) < n_dimensions; candidate += 2) {
     if (is_primitive(candidate)) {
       polynomials.push_back(candidate);
     }
   }
-  std::vector<Matrix> sums(kNets);
+  Matrix means(kNets, n_integrands);
   parallel_for(kNets, [&](Index net) {
     Random random(seed_, Stream::quadrature, net);
-    std::vector<std::vector<Bits>> directions;
-    std::vector<Bits> cells;
+    std::vector<Axis> axes;
     for (const Bits polynomial : polynomials) {
-      directions.push_back(direction_numbers(cells.size(), polynomial, n_bits_, random));
-      directions.back().push_back(0);
-      cells.push_back(static_cast<Bits>(random.below(n_cells)));
+      std::vector<Bits> directions = direction_numbers(axes.size(), polynomial, n_bits_, random);
+      axes.emplace_back(std::move(directions), random.below(table.cols()), batch);
     }
-    Matrix points(n_dimensions, kBatch);
-    for (Index first = 0; first < n_cells; first += kBatch) {
+    Matrix points = Matrix::Ones(n_dimensions + 1, batch);
+    Matrix sums = Matrix::Zero(1, n_integrands);
+    for (Index first = 0; first < table.cols(); first += batch) {
       checkpoint();
       for (Index d = 0; d < n_dimensions; ++d) {
-        for (Index k = 0; k < kBatch; ++k) {
-          points(d, k) = quantiles(net, cells[d]);
-          cells[d] ^= directions[d][std::countr_one(static_cast<Bits>(first + k))];
-        }
+        axes[d].next_batch(table.row(net).data(), &points(d, 0));
       }
-      add_to(sums[net], sum(points));
+      add(points, sums);
     }
+    means.row(net) = sums / real(table.cols());
   });
-  Matrix means(kNets, sums[0].cols());
-  for (Index net = 0; net < kNets; ++net) {
-    means.row(net) = sums[net] / real(n_cells);
-  }
   return means;
 }
 

@@ -67,7 +67,7 @@ Matrix Cholesky::solve(Matrix right_sides) const {
   return right_sides;
 }
 
-Matrix Cholesky::inverse() const {
+Matrix Cholesky::inverse_factor() const {
   // L⁻¹ is triangular, so each band of its columns involves only the trailing part of L.
   constexpr Index kBand = 64;
   const Index size = lower_.rows();
@@ -77,8 +77,10 @@ Matrix Cholesky::inverse() const {
     solve_triangle(lower_.bottomRightCorner(rest, rest), false, false,
                    half.block(first, first, rest, std::min(kBand, rest)));
   }
-  return scatter(half);
+  return half;
 }
+
+Matrix Cholesky::inverse() const { return scatter(inverse_factor()); }
 
 Spectrum positive_spectrum(MatrixView symmetric, double tolerance) {
   const Index size = symmetric.rows();

@@ -1,16 +1,20 @@
 #include "foldwise/posthoc/covariance.hpp"
 
+#include <utility>
+
 #include "foldwise/linalg/products.hpp"
+#include "foldwise/linalg/tiles.hpp"
 #include "foldwise/runtime/error.hpp"
-#include "foldwise/solvers/patterns.hpp"
+#include "foldwise/runtime/parallel.hpp"
 
 namespace foldwise {
 namespace {
 
 constexpr Index kLargestSquare = 16384;
-constexpr Index kBandWidth = 400;
 /// Eigenvalues below this share of their mean are rounding error.
 constexpr double kNegligible = 1e-12;
+/// With less shrinkage toward the identity, a triangle could magnify rounding error.
+constexpr double kLeastToWhiten = 1e-3;
 
 void check_square(const char* of_what, Index size) {
   if (size > kLargestSquare) {
@@ -20,67 +24,69 @@ void check_square(const char* of_what, Index size) {
   }
 }
 
-/// With a vector for every dimension, and values of mean 1.
-Spectrum whole_spectrum(Matrix lower) {
+/// From a lower triangle, the whole matrix with a mean of 1 on its diagonal, unless it is zero.
+Matrix normalized(Matrix lower) {
   mirror_lower(lower);
   lower *= lower.trace() > 0 ? real(lower.rows()) / lower.trace() : 0;
-  lower.diagonal().array() += 1;
-  Spectrum spectrum = positive_spectrum(lower);
+  return lower;
+}
+
+/// With a vector for every dimension.
+Spectrum whole_spectrum(Matrix matrix) {
+  matrix.diagonal().array() += 1;
+  Spectrum spectrum = positive_spectrum(matrix);
   const Array values = spectrum.values.array() - 1;
-  spectrum.values = (values > kNegligible * real(lower.rows())).select(values, 0);
+  spectrum.values = (values > kNegligible * real(matrix.rows())).select(values, 0);
   return spectrum;
 }
 
-Eigen::Map<const Matrix> epoch(const MatrixView& rows, Index row, Index n_times) {
-  return {rows.row(row).data(), rows.cols() / n_times, n_times};
-}
+/// Rows are worked on, and the work can be stopped, in bands of this many.
+constexpr Index kBand = 32;
 
-/// Calls visit(first, count, band) for bands of epochs side by side, as channels × (count · times).
-/// One product then serves them all.
-template <class Visit>
-void for_each_band(const MatrixView& rows, Index n_times, const Visit& visit) {
-  const Index length = std::min(divide_up(kBandWidth, n_times), rows.rows());
-  Matrix band(rows.cols() / n_times, length * n_times);
-  for (Index first = 0; first < rows.rows(); first += length) {
-    const Index count = std::min(length, rows.rows() - first);
-    for (Index i = 0; i < count; ++i) {
-      band.middleCols(i * n_times, n_times) = epoch(rows, first + i, n_times);
+/// channels·epoch·times for each row. `times` may be empty.
+Matrix turned(const MatrixView& rows, const Matrix& channels, bool lower, const Matrix& times) {
+  const Index n_channels = channels.rows();
+  const Index n_times = rows.cols() / n_channels;
+  Matrix out = allocate(rows.rows(), rows.cols());
+  Matrix mixed(times.size() > 0 ? n_channels : 0, n_times);
+  for (Index i = 0; i < rows.rows(); ++i) {
+    if (i % kBand == 0) {
+      checkpoint();
     }
-    visit(first, count, MatrixView(band.leftCols(count * n_times)));
+    const Tile<const double> epoch{rows.row(i).data(), n_channels, n_times, n_times};
+    const Tile<double> own{&out(i, 0), n_channels, n_times, n_times};
+    kernels().multiply_small(tile(channels), epoch, lower, times.size() > 0 ? tile(mixed) : own);
+    if (times.size() > 0) {
+      kernels().multiply_small(tile(std::as_const(mixed)), tile(times), false, own);
+    }
   }
+  return out;
 }
 
-/// Writes channels·epoch·times for each row to `out`, which may be the rows themselves.
-void turn(const MatrixView& rows, const Matrix& channels, const Matrix& times, Matrix& out) {
-  const Index n_times = rows.cols() / channels.rows();
-  for_each_band(rows, n_times, [&](Index first, Index count, MatrixView band) {
-    const Matrix mixed = product(channels, band);
-    for (Index i = 0; i < count; ++i) {
-      Eigen::Map<Matrix> own(out.row(first + i).data(), channels.rows(), n_times);
-      if (times.size() > 0) {
-        own = product(mixed.middleCols(i * n_times, n_times), times);
-      } else {
-        own = mixed.middleCols(i * n_times, n_times);
-      }
-    }
-  });
-}
-
-/// X·diag(roots)²·Xᵀ, in blocks of features that stay in the cache.
-Matrix weighted_gram(const MatrixView& rows, const RowVector& roots) {
+/// The lower triangle of X·diag(weights)·Xᵀ, in blocks of features that stay in the cache.
+Matrix weighted_gram(const MatrixView& rows, const RowVector& weights) {
   constexpr Index kBlock = 256;
   Matrix gram = Matrix::Zero(rows.rows(), rows.rows());
-  Matrix block(rows.rows(), std::min(kBlock, rows.cols()));
   for (Index first = 0; first < rows.cols(); first += kBlock) {
-    const Index width = std::min(kBlock, rows.cols() - first);
-    for (Index i = 0; i < rows.rows(); ++i) {
-      block.row(i).head(width) =
-          rows.row(i).segment(first, width).cwiseProduct(roots.segment(first, width));
-    }
-    add_gram(gram, block.leftCols(width));
+    Matrix block = rows.middleCols(first, std::min(kBlock, rows.cols() - first));
+    scale_columns(block, weights.segment(first, block.cols()).cwiseSqrt());
+    add_gram(gram, block);
   }
-  mirror_lower(gram);
   return gram;
+}
+
+/// A row for each channel, with the lower triangle of its own Gram matrix, row after row.
+Matrix grams_by_channel(const MatrixView& rows, Index n_times) {
+  const Index n = rows.rows();
+  Matrix packed = allocate(rows.cols() / n_times, n * (n + 1) / 2);
+  Matrix gram(n, n);
+  for (Index channel = 0; channel < packed.rows(); ++channel) {
+    add_gram(gram.setZero(), rows.middleCols(channel * n_times, n_times));
+    for (Index i = 0; i < n; ++i) {
+      packed.row(channel).segment(i * (i + 1) / 2, i + 1) = gram.row(i).head(i + 1);
+    }
+  }
+  return packed;
 }
 
 Vector toward_one(const Vector& values, double shrinkage) {
@@ -101,48 +107,96 @@ Matrix gram_of(MatrixView rows) {
   return gram;
 }
 
-Covariance::Covariance(const CovarianceModifier& modifier, MatrixView rows, Index n_times,
+Covariance::Covariance(const CovarianceModifier& modifier, const RowSpace& space, Index n_times,
                        Matrix given)
-    : modifier_(modifier), rows_(rows), n_times_(n_times), given_(std::move(given)) {
+    : modifier_(modifier),
+      space_(space),
+      rows_(space.train()),
+      n_times_(n_times),
+      given_(std::move(given)) {
   const bool separable = modifier.kind == CovarianceKind::separable;
   if (!separable && modifier.kind != CovarianceKind::kronecker) {
-    mean_variance_ = rows.squaredNorm() / real(rows.cols());
+    mean_variance_ = rows_.squaredNorm() / real(rows_.cols());
     return;
   }
-  const Index n_channels = rows.cols() / n_times;
+  const Index n_channels = rows_.cols() / n_times;
   check_square("channels", n_channels);
   check_square("times", separable ? n_times : 0);
   Matrix channels = Matrix::Zero(n_channels, n_channels);
   Matrix times = separable ? Matrix::Zero(n_times, n_times) : Matrix();
-  for_each_band(rows, n_times, [&](Index, Index, MatrixView band) { add_gram(channels, band); });
-  for (Index row = 0; separable && row < rows.rows(); ++row) {
-    add_scatter(times, epoch(rows, row, n_times));
+  for (Index first = 0; first < rows_.rows(); first += kBand) {
+    checkpoint();
+    const MatrixView band = rows_.middleRows(first, std::min(kBand, rows_.rows() - first));
+    kernels().add_channel_scatter(tile(band), tile(channels));
+    if (separable) {
+      const Matrix whole = band;
+      add_scatter(times, Eigen::Map<const Matrix>(whole.data(), whole.size() / n_times, n_times));
+    }
   }
-  mean_variance_ = channels.trace() / real(rows.cols());
+  mean_variance_ = channels.trace() / real(rows_.cols());
+  channels = normalized(std::move(channels));
+  const double alpha = modifier.parameters[0].low;
+  if (!separable && is_wide() && !modifier.is_tuned() && alpha >= kLeastToWhiten &&
+      mean_variance_ > 0) {
+    channels *= (1 - alpha) * modifier.parameters[1].low;
+    channels.diagonal().array() += alpha;
+    mixing_ = Cholesky(channels).inverse_factor();
+    target_ = std::move(channels);
+    return;
+  }
   spatial_ = whole_spectrum(std::move(channels));
+  mixing_ = spatial_.vectors.transpose();
   if (separable) {
-    temporal_ = whole_spectrum(std::move(times));
+    temporal_ = whole_spectrum(normalized(std::move(times)));
   }
-  rotated_.resize(rows.rows(), rows.cols());
-  turn(rows, spatial_.vectors.transpose(), temporal_.vectors, rotated_);
 }
 
-const Matrix& Covariance::rotated_scatter() const {
-  return scatter_.get([&] { return scatter(rotated_rows()); });
+MatrixView Covariance::rotated_rows() const {
+  if (!rotates()) {
+    return rows_;
+  }
+  return rotated_.get([&] { return turned(rows_, mixing_, is_whitened(), temporal_.vectors); });
+}
+
+MatrixView Covariance::rotated_scatter() const {
+  if (!rotates()) {
+    return space_.moments();
+  }
+  return scatter_.get([&] { return rotate(rotate(space_.moments()).transpose()); });
+}
+
+const Matrix& Covariance::gram() const {
+  return gram_.get([&] { return gram_of(is_whitened() ? rotated_rows() : rows_); });
+}
+
+Matrix Covariance::gram(const RowVector& weights) const {
+  if (weights.minCoeff() == weights.maxCoeff()) {
+    return weights(0) * gram();
+  }
+  // A search weighs the channels anew many times. Their own matrices are worth four times the rows.
+  const Index n = rows_.rows();
+  if (modifier_.kind != CovarianceKind::kronecker || !modifier_.is_tuned() || n > 8 * n_times_) {
+    return weighted_gram(rotated_rows(), weights);
+  }
+  const Matrix& each =
+      channel_grams_.get([&] { return grams_by_channel(rotated_rows(), n_times_); });
+  const Matrix packed = cross_product(
+      Matrix(Eigen::Map<const Matrix>(weights.data(), each.rows(), n_times_).col(0)), each);
+  Matrix sum = Matrix::Zero(n, n);
+  for (Index i = 0; i < n; ++i) {
+    sum.row(i).head(i + 1) = packed.row(0).segment(i * (i + 1) / 2, i + 1);
+  }
+  return sum;
 }
 
 Matrix Covariance::rotate(Matrix vectors) const {
-  if (rotated_.size() > 0) {
-    turn(vectors, spatial_.vectors.transpose(), temporal_.vectors, vectors);
-  }
-  return vectors;
+  return rotates() ? turned(vectors, mixing_, is_whitened(), temporal_.vectors)
+                   : std::move(vectors);
 }
 
 Matrix Covariance::unrotate(Matrix vectors) const {
-  if (rotated_.size() > 0) {
-    turn(vectors, spatial_.vectors, temporal_.vectors.transpose(), vectors);
-  }
-  return vectors;
+  return rotates() ? turned(vectors, mixing_.transpose(), false, temporal_.vectors.transpose())
+                   : std::move(vectors);
 }
 
 ShrunkForm Covariance::built_in_form(const Vector& setting) const {
@@ -155,8 +209,9 @@ ShrunkForm Covariance::built_in_form(const Vector& setting) const {
     case CovarianceKind::shrinkage:
       return {everywhere(setting(0) * mean_variance_), 1 - setting(0)};
     case CovarianceKind::kronecker:
-      return {by_feature(toward_one(setting(1) * spatial_.values, setting(0)),
-                         Vector::Constant(n_times_, mean_variance_)),
+      return {is_whitened() ? RowVector(everywhere(mean_variance_))
+                            : by_feature(toward_one(setting(1) * spatial_.values, setting(0)),
+                                         Vector::Constant(n_times_, mean_variance_)),
               (1 - setting(0)) * (1 - setting(1))};
     case CovarianceKind::separable:
       return {by_feature(toward_one(spatial_.values, setting(0)),
@@ -193,9 +248,10 @@ Matrix Covariance::dense(const Vector& setting) const {
   const Index size = rows_.cols();
   check_square("features", size);
   if (const std::optional<ShrunkForm> shrunk = form(setting)) {
-    Matrix matrix = unrotate(unrotate(shrunk->diagonal.asDiagonal()).transpose());
-    matrix += shrunk->share * scatter(rows_);
-    return matrix;
+    const Matrix diagonal = shrunk->diagonal.asDiagonal();
+    return (is_whitened() ? turned(diagonal, target_, false, {})
+                          : unrotate(unrotate(diagonal).transpose())) +
+           shrunk->share * space_.moments();
   }
   Matrix matrix = modifier_.kind == CovarianceKind::given
                       ? given_
@@ -209,102 +265,6 @@ Matrix Covariance::dense(const Vector& setting) const {
     throw InputError("The covariance must be finite and symmetric, with no negative variance.");
   }
   return matrix;
-}
-
-Precision::Precision(const Covariance& covariance, const Vector& setting)
-    : covariance_(covariance) {
-  std::optional<ShrunkForm> form = covariance.form(setting);
-  if (!form) {
-    invert_dense(covariance.dense(setting));
-    return;
-  }
-  form_ = std::move(*form);
-  const auto diagonal = form_.diagonal.array();
-  roots_ = (diagonal > 0).select(diagonal.rsqrt(), 0);
-  is_empirical_ = (diagonal == 0).all();
-  if (is_empirical_) {
-    invert_empirical();
-  } else if (form_.share > 0) {
-    if (covariance.is_wide()) {
-      gram_ = weighted_gram(covariance.rotated_rows(), roots_);
-      factor_.emplace(gram_, form_.share, 1);
-    } else {
-      factor_.emplace(
-          Matrix(roots_.asDiagonal() * covariance.rotated_scatter() * roots_.asDiagonal()),
-          form_.share, 1);
-    }
-    if (!factor_->succeeded()) {
-      throw InputError("The covariance is shrunk too little to invert. Raise alpha, or make it 0.");
-    }
-  }
-}
-
-void Precision::invert_empirical() {
-  if (!covariance_.is_wide()) {
-    pseudo_inverse_ = pattern_mixing(covariance_.rotated_scatter());
-    return;
-  }
-  gram_ = gram_of(covariance_.rotated_rows());
-  const Spectrum spectrum = positive_spectrum(gram_, kNegligible);
-  half_ = cross_product(spectrum.vectors * spectrum.values.cwiseInverse().asDiagonal(),
-                        covariance_.rotated_rows());
-}
-
-void Precision::invert_dense(const Matrix& matrix) {
-  // Rounding alone can let the factorisation of a singular matrix succeed.
-  Matrix lowered = matrix;
-  lowered.diagonal() *= 1 - 1e-9;
-  if (Cholesky(lowered).succeeded()) {
-    roots_ = RowVector::Ones(matrix.cols());
-    factor_.emplace(matrix);
-  } else {
-    pseudo_inverse_ = pattern_mixing(matrix);
-  }
-}
-
-const Matrix& Precision::inner_inverse() const {
-  return inverse_.get([&] { return factor_ ? factor_->inverse() : Matrix(); });
-}
-
-Matrix Precision::solve(Matrix vectors) const {
-  return covariance_.unrotate(solve_rotated(covariance_.rotate(std::move(vectors))));
-}
-
-Matrix Precision::solve_rotated(Matrix vectors) const {
-  if (pseudo_inverse_.size() > 0) {
-    return product(vectors, pseudo_inverse_);
-  }
-  if (is_empirical_) {
-    return product(row_products(vectors, half_), half_);
-  }
-  scale_columns(vectors, roots_);
-  if (factor_) {
-    const auto divided = [&](const Matrix& rows) -> Matrix {
-      return 2 * rows.rows() > rows.cols() ? product(rows, inner_inverse())
-                                           : factor_->solve(rows.transpose()).transpose();
-    };
-    if (gram_.size() == 0) {
-      vectors = divided(vectors);
-    } else {
-      const MatrixView rows = covariance_.rotated_rows();
-      scale_columns(vectors, roots_);
-      const Matrix duals = divided(row_products(rows, vectors).transpose());
-      vectors -=
-          cross_product(duals.transpose(), rows) * (form_.share * roots_.cwiseAbs2()).asDiagonal();
-      return vectors;
-    }
-  }
-  scale_columns(vectors, roots_);
-  return vectors;
-}
-
-Matrix Precision::solve_rows() const {
-  if (gram_.size() == 0) {
-    return solve_rotated(covariance_.rotated_rows());
-  }
-  Matrix solved = product(inner_inverse(), covariance_.rotated_rows());
-  scale_columns(solved, roots_.cwiseAbs2());
-  return solved;
 }
 
 }  // namespace foldwise

@@ -3,115 +3,17 @@
 #include <cmath>
 
 #include "foldwise/linalg/products.hpp"
+#include "foldwise/posthoc/decomposition.hpp"
 #include "foldwise/posthoc/search.hpp"
 #include "foldwise/runtime/error.hpp"
 #include "foldwise/runtime/parallel.hpp"
-#include "foldwise/solvers/ridge.hpp"
+#include "least_squares.hpp"
 
 namespace foldwise {
 namespace {
 
 /// Each relabelling in hand has a few copies of its pattern.
 constexpr Index kRelabelingsAtOnce = 64;
-
-/// What least squares fits: the numbers, −1 and 1 for two classes, and for more a column for each
-/// class whose product with the rows is proportional to the class's mean.
-Matrix coded(const Targets& targets) {
-  if (targets.n_classes == 0) {
-    return targets.values;
-  }
-  if (targets.n_classes == 2) {
-    return 2 * targets.values.array() - 1;
-  }
-  Matrix codes = targets.indicators();
-  scale_columns(codes, real(targets.n_rows()) / real(targets.n_classes) *
-                           column_sums(codes).cwiseMax(1).cwiseInverse());
-  return codes;
-}
-
-/// The intercepts with which centred least-squares outputs choose the nearest class mean.
-RowVector class_intercepts(const Targets& targets, const Matrix& outputs) {
-  const Matrix members = targets.indicators();
-  const RowVector counts = column_sums(members).cwiseMax(1);
-  if (targets.n_classes > 2) {
-    return -column_dots(members, outputs).cwiseQuotient(counts) / 2;
-  }
-  const Index n = targets.n_relabelings;
-  return -(column_dots(members.leftCols(n), outputs).cwiseQuotient(counts.head(n)) +
-           column_dots(members.rightCols(n), outputs).cwiseQuotient(counts.tail(n))) /
-         2;
-}
-
-/// Ridge regression of a bench's training rows, of which only the fitted values are wanted.
-class LeastSquares {
- public:
-  LeastSquares(const Workbench& bench, double penalty)
-      : covariance_(bench.covariance()), space_(&bench.space()), penalty_(penalty) {
-    if (!bench.covariance().is_wide()) {
-      // Rotating the features changes no fitted value, so the covariance's scatter serves.
-      const Matrix& moments = covariance_.rotated_scatter();
-      if (Cholesky(moments, 1, penalty - 1e-10 * moments.trace()).succeeded()) {
-        factor_ = std::make_unique<Cholesky>(moments, 1, penalty);
-      } else {
-        system_ = std::make_unique<RidgeSystem>(*space_, 1, penalty);
-      }
-      return;
-    }
-    // Without a penalty only the span of the features counts, so the covariance's products serve.
-    Matrix gram;
-    if (penalty == 0 && !bench.recipe().is_tuned()) {
-      gram = bench.precision(fixed_setting(bench.recipe()))->gram();
-    }
-    if (gram.size() == 0) {
-      gram = gram_of(space_->train());
-    }
-    shift_ = std::max({penalty, 1e-12 * gram.trace(), std::numeric_limits<double>::min()});
-    space_ = &dual_.emplace(RowSpace::Form::dual, std::move(gram), space_->n_train());
-    system_ = std::make_unique<RidgeSystem>(*space_, 1, shift_);
-  }
-
-  [[nodiscard]] const RowSpace& space() const { return *space_; }
-
-  [[nodiscard]] Matrix fitted(const Matrix& targets) const {
-    if (factor_) {
-      const MatrixView rows = covariance_.rotated_rows();
-      return product(rows, factor_->solve(cross_product(rows, targets)));
-    }
-    if (!dual_) {
-      return product(space_->train(), system_->solve(space_->pull(targets)));
-    }
-    // A shift that only stands in for none is applied twice, which squares its error.
-    const Matrix residuals = shift_ * system_->solve(targets);
-    return targets - (shift_ > penalty_ ? Matrix(shift_ * system_->solve(residuals)) : residuals);
-  }
-
- private:
-  const Covariance& covariance_;
-  const RowSpace* space_;
-  double penalty_;
-  double shift_ = 0;
-  std::optional<RowSpace> dual_;
-  std::unique_ptr<RidgeSystem> system_;
-  std::unique_ptr<Cholesky> factor_;
-};
-
-/// The fit in the input's units. Its patterns are those of the new weights, as for any model.
-LinearFit in_input_units(const Workbench& bench, const RowVector& centers, const Parts& base,
-                         const Parts& modified) {
-  const MatrixView rows = bench.space().train();
-  const Parts seen = decompose(rows, row_products(rows, modified.weights))[0];
-  LinearFit fit;
-  fit.weights = bench.scaled(modified.weights);
-  fit.intercepts = modified.means - row_products(centers, fit.weights);
-  fit.patterns = bench.unscaled(seen.pattern);
-  fit.covariances = product(seen.normalizer / real(rows.rows()), fit.patterns);
-  Modification& change = fit.modification.emplace();
-  change.columns = bench.columns();
-  change.base_patterns = bench.unscaled(base.pattern);
-  change.modified_patterns = bench.unscaled(modified.pattern);
-  change.normalizer = modified.normalizer;
-  return fit;
-}
 
 class PreparedPostHoc final : public PreparedModel {
  public:
@@ -173,7 +75,7 @@ class PreparedPostHoc final : public PreparedModel {
   }
 
   [[nodiscard]] Search fixed() const {
-    return {Mixture::of(fixed_setting(options_.recipe)), Vector::Constant(1, kNaN),
+    return {Ensemble::of(fixed_setting(options_.recipe)), Vector::Constant(1, kNaN),
             Vector::Ones(1)};
   }
 
@@ -263,7 +165,7 @@ class PreparedPostHoc final : public PreparedModel {
       }
       for (Index s = 0; s < std::ssize(settings); ++s) {
         const std::vector<Parts> models =
-            bench_.reassemble(base_parts(train.relabelings(chosen), settings[s]), found.mixture);
+            bench_.reassemble(base_parts(train.relabelings(chosen), settings[s]), found.ensemble);
         for (Index b = 0; b < std::ssize(chosen); ++b) {
           set_relabelings(outputs[s], {chosen[b]}, n,
                           row_products(test, models[b].weights).rowwise() + models[b].means);
@@ -276,9 +178,9 @@ class PreparedPostHoc final : public PreparedModel {
   [[nodiscard]] LinearFit fit(const Targets& train, Index setting, const Search& found) const {
     const std::vector<Parts> base = base_parts(train, setting);
     LinearFit fit =
-        in_input_units(bench_, centers_, base[0], bench_.reassemble(base, found.mixture)[0]);
+        in_input_units(bench_, centers_, base[0], bench_.reassemble(base, found.ensemble)[0]);
     if (fit.modification) {
-      fit.modification->settings = found.mixture.settings;
+      fit.modification->settings = found.ensemble.settings;
       fit.modification->scores = found.scores;
       fit.modification->shares = found.weights;
     }
@@ -326,32 +228,6 @@ class PostHoc final : public Model {
   PostHocOptions options_;
 };
 
-/// Taking off one row first makes a constant feature exactly zero.
-RowVector center_exactly(Matrix& rows) {
-  const RowVector first = rows.row(0);
-  rows.rowwise() -= first;
-  return first + center_columns(rows);
-}
-
-/// A bench for rows as they are, and their means.
-std::pair<std::unique_ptr<Workbench>, RowVector> bench_for(Matrix rows, const Recipe& recipe) {
-  check_recipe(recipe);
-  if (recipe.is_tuned()) {
-    throw InputError(
-        "Parameters cannot be tuned on rows that the model has already seen, or without targets. "
-        "Give each a value, or fit a PostHoc model, which tunes them on held-out rows.");
-  }
-  const Index n_rows = rows.rows();
-  const Index n_features = rows.cols();
-  if (n_features != recipe.n_features) {
-    throw InputError("The recipe is for ", recipe.n_features, " features, not ", n_features, ".");
-  }
-  RowVector centers = center_exactly(rows);
-  return {std::make_unique<Workbench>(recipe, std::move(rows), n_rows, index_range(n_features),
-                                      RowVector::Ones(n_features)),
-          std::move(centers)};
-}
-
 }  // namespace
 
 std::unique_ptr<Model> make_posthoc(PostHocOptions options) {
@@ -363,32 +239,6 @@ std::unique_ptr<Model> make_posthoc(PostHocOptions options) {
     throw InputError("alpha must be zero or a positive number, not ", options.penalty, ".");
   }
   return std::make_unique<PostHoc>(std::move(options));
-}
-
-Parts decompose_fit(Matrix rows, const Matrix& weights, const RowVector& means) {
-  if (weights.cols() != rows.cols() || weights.rows() != means.size()) {
-    throw InputError("The model has weights for ", weights.cols(), " features, but X has ",
-                     rows.cols(), ".");
-  }
-  center_exactly(rows);
-  Parts parts = std::move(decompose(rows, row_products(rows, weights))[0]);
-  parts.weights = weights;
-  parts.means = means;
-  return parts;
-}
-
-LinearFit reassemble_fit(Matrix rows, const Parts& parts, const Recipe& recipe) {
-  if (parts.pattern.cols() != rows.cols()) {
-    throw InputError("The pattern is for ", parts.pattern.cols(), " features, but X has ",
-                     rows.cols(), ".");
-  }
-  const auto [bench, centers] = bench_for(std::move(rows), recipe);
-  return in_input_units(*bench, centers, parts,
-                        bench->reassemble({parts}, Mixture::of(fixed_setting(recipe)))[0]);
-}
-
-Matrix covariance_matrix(Matrix rows, const Recipe& recipe) {
-  return bench_for(std::move(rows), recipe).first->covariance().dense(fixed_setting(recipe));
 }
 
 }  // namespace foldwise

@@ -100,11 +100,6 @@ Parameter resolve(const Rule& rule, Interval range) {
   return {range, rule.scale};
 }
 
-template <class Kind>
-bool has_free_parameter(const Modifier<Kind>& modifier) {
-  return std::ranges::any_of(modifier.parameters, &Interval::is_free);
-}
-
 void check_matrix(const char* what, const Matrix& matrix, Index n_features) {
   if (matrix.cols() != n_features || matrix.rows() == 0) {
     throw InputError(what, " is for ", matrix.cols(), " features, but X has ", n_features, ".");
@@ -133,10 +128,8 @@ bool is_custom(const PatternModifier& modifier) { return modifier.kind == Patter
 
 }  // namespace
 
-bool Recipe::tunes_covariance() const { return has_free_parameter(covariance); }
-
 bool Recipe::is_tuned() const {
-  return tunes_covariance() || std::ranges::any_of(patterns, has_free_parameter<PatternKind>);
+  return covariance.is_tuned() || std::ranges::any_of(patterns, &PatternModifier::is_tuned);
 }
 
 bool Recipe::has_closed_form() const {

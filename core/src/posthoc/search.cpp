@@ -21,7 +21,7 @@ constexpr double kLeastWeight = 0.01;
 
 struct Point {
   Vector position;
-  Verdict verdict;
+  Merit merit;
 };
 
 /// A lattice over the free parameters among `count` from `first` on, as whole positions that are 0
@@ -109,7 +109,7 @@ class Searcher {
     double length = 1;
     for (Index count = 0; count < kMostSteps; ++count) {
       const Array at = here.position;
-      const Array slope = here.verdict.gradient;
+      const Array slope = here.merit.gradient;
       const Vector uphill = ((at <= 0 && slope < 0) || (at >= 1 && slope > 0)).select(0, slope);
       const StepHistory::Update* last = history.last();
       const double scale = last != nullptr ? last->curvature / last->gradient_change.squaredNorm()
@@ -123,8 +123,8 @@ class Searcher {
         break;
       }
       Point there = with_gradient(here.position + step);
-      history.add({step, step}, here.verdict.gradient - there.verdict.gradient);
-      const bool better = there.verdict.score > here.verdict.score;
+      history.add({step, step}, here.merit.gradient - there.merit.gradient);
+      const bool better = there.merit.score > here.merit.score;
       length = better ? 1 : length / 2;
       if (better) {
         here = std::move(there);
@@ -134,26 +134,25 @@ class Searcher {
   }
 
  private:
-  [[nodiscard]] Verdict judge(const Vector& position) const {
+  [[nodiscard]] Merit judge(const Vector& position) const {
     return validation_.judge(validation_.outputs({setting_at(position)})[0]);
   }
 
   [[nodiscard]] Point with_gradient(const Vector& position) const {
-    Verdict verdict = analytic_ ? validation_.differentiate(setting_at(position)) : judge(position);
-    verdict.gradient.conservativeResize(position.size());
+    Merit merit = analytic_ ? validation_.differentiate(setting_at(position)) : judge(position);
+    merit.gradient.conservativeResize(position.size());
     for (Index k = 0; k < position.size(); ++k) {
       if (!parameters_[k].range.is_free()) {
-        verdict.gradient(k) = 0;
+        merit.gradient(k) = 0;
       } else if (analytic_) {
-        verdict.gradient(k) *= parameters_[k].slope(position(k));
+        merit.gradient(k) *= parameters_[k].slope(position(k));
       } else {
         const double step = position(k) < 0.5 ? kDifference : -kDifference;
-        verdict.gradient(k) =
-            (judge(position + step * Vector::Unit(position.size(), k)).score - verdict.score) /
-            step;
+        merit.gradient(k) =
+            (judge(position + step * Vector::Unit(position.size(), k)).score - merit.score) / step;
       }
     }
-    return {position, std::move(verdict)};
+    return {position, std::move(merit)};
   }
 
   const Validation& validation_;
@@ -166,7 +165,7 @@ class Searcher {
 Vector scores_of(const std::vector<Point>& points) {
   Vector scores(std::ssize(points));
   std::ranges::transform(points, scores.begin(), [](const Point& point) {
-    return point.verdict.spread > 0 ? point.verdict.score : -1;
+    return point.merit.spread > 0 ? point.merit.score : -1;
   });
   return scores;
 }
@@ -195,18 +194,18 @@ Search search(const Workbench& bench, const Validation& validation, bool average
   const Array weights = ((scores.array() - scores.maxCoeff(&best)) / temperature).exp();
   Indices kept = index_range(scores.size());
   std::erase_if(kept, [&](Index k) {
-    return k != best && !(average && weights(k) >= kLeastWeight && points[k].verdict.spread > 0);
+    return k != best && !(average && weights(k) >= kLeastWeight && points[k].merit.spread > 0);
   });
   Search result{{Matrix(std::ssize(kept), points[0].position.size()), Vector(std::ssize(kept))},
                 scores(kept),
                 {}};
   for (Index row = 0; row < std::ssize(kept); ++row) {
     const Point& point = points[kept[row]];
-    result.mixture.settings.row(row) = searcher.setting_at(point.position);
-    result.mixture.shares(row) =
-        weights(kept[row]) / (point.verdict.spread > 0 ? point.verdict.spread : 1);
+    result.ensemble.settings.row(row) = searcher.setting_at(point.position);
+    result.ensemble.shares(row) =
+        weights(kept[row]) / (point.merit.spread > 0 ? point.merit.spread : 1);
   }
-  result.mixture.shares /= result.mixture.shares.sum();
+  result.ensemble.shares /= result.ensemble.shares.sum();
   result.weights = weights(kept) / weights(kept).sum();
   return result;
 }

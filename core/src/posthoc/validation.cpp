@@ -33,7 +33,7 @@ Vector chain(const Workbench& bench, const Vector& setting, const ShrunkForm& by
              const PatternMap& by_map) {
   Vector gradient = Vector::Zero(setting.size());
   const Index first = std::ssize(bench.recipe().covariance.parameters);
-  if (bench.recipe().tunes_covariance()) {
+  if (bench.recipe().covariance.is_tuned()) {
     gradient.head(first) = bench.covariance().chain(setting, by_form);
   }
   for (Index k = first; k < setting.size(); ++k) {
@@ -100,7 +100,7 @@ class LeaveOneOut final : public Validation {
     return each;
   }
 
-  [[nodiscard]] Verdict differentiate(const Vector& setting) const override {
+  [[nodiscard]] Merit differentiate(const Vector& setting) const override {
     const Covariance& covariance = bench_.covariance();
     const std::shared_ptr<const Precision> precision = bench_.precision(setting);
     const Matrix solved = precision->solve_rows();
@@ -116,7 +116,7 @@ class LeaveOneOut final : public Validation {
       outputs(i) = kappa_ * work.row(i).dot(pattern(i)) / freedom(i);
     }
     Matrix slopes;
-    Verdict verdict = judge(outputs.matrix(), &slopes);
+    Merit merit = judge(outputs.matrix(), &slopes);
     const Array by_reading = kappa_ * slopes.col(0).array() / freedom;
     const Array by_leverage = by_reading * outputs * precision->form().share;
     PatternMap by_map{RowVector::Zero(work.cols()), Matrix::Zero(1, work.cols())};
@@ -126,14 +126,14 @@ class LeaveOneOut final : public Validation {
       work.row(i) = by_reading(i) * pattern(i) + by_leverage(i) * bench_.space().train().row(i);
     }
     ShrunkForm by_form;
-    if (bench_.recipe().tunes_covariance()) {
+    if (bench_.recipe().covariance.is_tuned()) {
       const Matrix adjoints = precision->solve_rotated(covariance.rotate(std::move(work)));
       by_form = form_slopes(*precision, adjoints, solved,
                             row_dots(adjoints, covariance.rotated_rows()).sum());
       by_form.share += (by_leverage * leverage).sum();
     }
-    verdict.gradient = chain(bench_, setting, by_form, by_map);
-    return verdict;
+    merit.gradient = chain(bench_, setting, by_form, by_map);
+    return merit;
   }
 
  private:
@@ -200,7 +200,7 @@ class HoldOut final : public Validation {
     return each;
   }
 
-  [[nodiscard]] Verdict differentiate(const Vector& setting) const override {
+  [[nodiscard]] Merit differentiate(const Vector& setting) const override {
     std::vector<std::shared_ptr<const Precision>> precisions(folds_.size());
     std::vector<Matrix> patterns(folds_.size());
     std::vector<Matrix> filters(folds_.size());
@@ -213,21 +213,21 @@ class HoldOut final : public Validation {
       outputs[f] = row_products(bench->space().test(), filters[f]);
     });
     Matrix slopes;
-    Verdict verdict = judge(stacked(outputs), &slopes);
-    verdict.gradient = Vector::Zero(setting.size());
+    Merit merit = judge(stacked(outputs), &slopes);
+    merit.gradient = Vector::Zero(setting.size());
     for (Index f = 0, first = 0; f < std::ssize(folds_); first += outputs[f++].rows()) {
       const auto& [bench, base, truth] = folds_[f];
       const Covariance& covariance = bench->covariance();
       const Matrix adjoints = precisions[f]->solve(
           cross_product(slopes.middleRows(first, truth.rows()), bench->space().test()));
       const Matrix by_pattern = product(base.normalizer, adjoints);
-      verdict.gradient +=
+      merit.gradient +=
           chain(*bench, setting,
                 form_slopes(*precisions[f], covariance.rotate(adjoints),
                             covariance.rotate(filters[f]), dot(adjoints, patterns[f])),
                 {column_dots(by_pattern, base.pattern), by_pattern});
     }
-    return verdict;
+    return merit;
   }
 
  private:
@@ -247,7 +247,7 @@ RowVector normalize_columns(Matrix& matrix) {
 Validation::Validation(Matrix truth)
     : truth_(std::move(truth)), norms_(normalize_columns(truth_)) {}
 
-Verdict Validation::judge(Matrix outputs, Matrix* slopes) const {
+Merit Validation::judge(Matrix outputs, Matrix* slopes) const {
   const RowArray norms = normalize_columns(outputs);
   const RowVector correlations = column_dots(outputs, truth_);
   if (slopes != nullptr) {

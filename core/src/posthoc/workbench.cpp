@@ -1,6 +1,5 @@
 #include "foldwise/posthoc/workbench.hpp"
 
-#include <Eigen/SVD>
 #include <algorithm>
 #include <set>
 
@@ -12,22 +11,30 @@
 namespace foldwise {
 namespace {
 
+/// The eigenvalues of [0, Aᵀ; A, 0] are plus and minus the singular values, with vectors (v,
+/// ±u)/√2.
+Spectrum singular_pairs(const Matrix& square) {
+  Matrix both = Matrix::Zero(2 * square.rows(), 2 * square.rows());
+  both.bottomLeftCorner(square.rows(), square.rows()) = square;
+  return positive_spectrum(both, 1e-10);
+}
+
 /// As `pattern_mixing`, for a small matrix that need not be symmetric.
 Matrix pseudo_inverse(const Matrix& square) {
+  const Index size = square.rows();
+  if (size == 1 || !square.allFinite()) {
+    return (square.array() != 0).select(square.cwiseInverse(), 0);
+  }
   const Array sizes = square.diagonal().cwiseAbs();
   Vector scales = (sizes > 0).select(sizes.rsqrt(), 0);
-  Eigen::JacobiSVD<Matrix, Eigen::NoQRPreconditioner> svd;
-  svd.setThreshold(1e-10);
-  constexpr int kBoth = Eigen::ComputeFullU | Eigen::ComputeFullV;
-  if (svd.compute(scales.asDiagonal() * square * scales.asDiagonal(), kBoth).rank() <
-      sizes.size()) {
-    svd.compute(square, kBoth);
+  Spectrum pairs = singular_pairs(scales.asDiagonal() * square * scales.asDiagonal());
+  if (pairs.values.size() < size) {
+    pairs = singular_pairs(square);
     scales.setOnes();
   }
-  const Index rank = svd.rank();
-  const Matrix right = scales.asDiagonal() * svd.matrixV().leftCols(rank);
-  const Matrix left = scales.asDiagonal() * svd.matrixU().leftCols(rank);
-  return row_products(right * svd.singularValues().head(rank).cwiseInverse().asDiagonal(), left);
+  Matrix right = scales.asDiagonal() * pairs.vectors.topRows(size);
+  scale_columns(right, 2 * pairs.values.cwiseInverse());
+  return row_products(right, Matrix(scales.asDiagonal() * pairs.vectors.bottomRows(size)));
 }
 
 /// The positions of the times among the columns, which must have the axes that the recipe needs.
@@ -134,7 +141,7 @@ Workbench::Workbench(const Recipe& recipe, Matrix rows, Index n_train, Indices c
       columns_(std::move(columns)),
       factors_(std::move(factors)),
       times_(times_among(recipe, columns_)),
-      covariance_(recipe.covariance, space_.train(), std::ssize(times_),
+      covariance_(recipe.covariance, space_, std::ssize(times_),
                   given_covariance(recipe, columns_, factors_)) {}
 
 std::vector<Parameter> Workbench::parameters() const {
@@ -145,7 +152,7 @@ std::vector<Parameter> Workbench::parameters() const {
 std::shared_ptr<const Precision> Workbench::precision(const Vector& setting) const {
   checkpoint();
   const auto make = [&] { return std::make_shared<const Precision>(covariance_, setting); };
-  return recipe_.tunes_covariance() ? make() : fixed_precision_.get(make);
+  return recipe_.covariance.is_tuned() ? make() : fixed_precision_.get(make);
 }
 
 Matrix Workbench::scaled(Matrix vectors) const {
@@ -281,7 +288,7 @@ Parts Workbench::finish(const Parts& base, const Matrix& filters, Matrix pattern
 }
 
 std::vector<Parts> Workbench::reassemble(const std::vector<Parts>& models,
-                                         const Mixture& mixture) const {
+                                         const Ensemble& ensemble) const {
   const NormalizerKind kind = recipe_.normalizer.kind;
   if (recipe_.covariance.kind == CovarianceKind::empirical && recipe_.patterns.empty() &&
       (kind == NormalizerKind::keep || kind == NormalizerKind::unit_gain) &&
@@ -292,7 +299,7 @@ std::vector<Parts> Workbench::reassemble(const std::vector<Parts>& models,
   std::vector<const Parts*> each(models.size());
   std::ranges::transform(models, each.begin(), [](const Parts& model) { return &model; });
   const std::vector<Indices> groups =
-      by_covariance(mixture.settings, std::ssize(recipe_.covariance.parameters));
+      by_covariance(ensemble.settings, std::ssize(recipe_.covariance.parameters));
   std::vector<Matrix> patterns(groups.size());
   std::vector<Matrix> solved(groups.size());
   parallel_for(std::ssize(groups), [&](Index group) {
@@ -300,7 +307,7 @@ std::vector<Parts> Workbench::reassemble(const std::vector<Parts>& models,
     for (Index b = 0; b < std::ssize(models); ++b) {
       auto own = patterns[group].middleRows(b * k, k);
       for (const Index row : groups[group]) {
-        own += mixture.shares(row) * modified_pattern(models[b], mixture.settings.row(row));
+        own += ensemble.shares(row) * modified_pattern(models[b], ensemble.settings.row(row));
       }
       // Several classes have an output too many. Unit gain would blow up a template's part in it.
       if (const Matrix& n = models[b].normalizer; models[b].classifies && k > 1) {
@@ -308,7 +315,7 @@ std::vector<Parts> Workbench::reassemble(const std::vector<Parts>& models,
       }
     }
     solved[group] =
-        filters(*precision(mixture.settings.row(groups[group][0])), patterns[group], each);
+        filters(*precision(ensemble.settings.row(groups[group][0])), patterns[group], each);
   });
   for (Index group = 1; group < std::ssize(groups); ++group) {
     patterns[0] += patterns[group];

@@ -2,6 +2,7 @@
 
 #include "fixtures.hpp"
 #include "foldwise/analysis/simulate.hpp"
+#include "foldwise/audit/association.hpp"
 
 namespace foldwise {
 namespace {
@@ -36,9 +37,11 @@ TEST(Audit, ASequentialTestRejectsAtItsLevel) {
   Index n_rejected = 0;
   for (Index study = 0; study < 4000; ++study) {
     const double observed = Random(1, Stream::simulation, study).uniform();
-    n_rejected +=
-        is_significant(observed, 0.05, study, [](Random& random) { return random.uniform(); }) ? 1
-                                                                                               : 0;
+    Random random(2, Stream::simulation, study);
+    const auto draws = [&](Range range) {
+      return Vector(Vector::NullaryExpr(range.size(), [&] { return random.uniform(); }));
+    };
+    n_rejected += is_significant(observed, 0.05, draws) ? 1 : 0;
   }
   EXPECT_NEAR(real(n_rejected) / 4000, 0.05, 0.01);
 }

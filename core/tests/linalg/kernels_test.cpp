@@ -58,6 +58,48 @@ TEST_P(EachSet, InnerProductsEqualAPlainProduct) {
   }
 }
 
+TEST_P(EachSet, SmallProductsEqualPlainOnesAtEverySize) {
+  for (Index size = 1; size <= 9; ++size) {
+    for (Index width = 1; width <= 42; ++width) {
+      const Matrix full = noise(size, size);
+      const Matrix lower = full.triangularView<Eigen::Lower>();
+      const Matrix right = noise(size, width, 1);
+      Matrix out(size, width);
+      for (const Matrix* left : {&full, &lower}) {
+        kernels().multiply_small(tile(*left), tile(right), left == &lower, tile(out));
+        EXPECT_LT(error_of(out, left->lazyProduct(right)), 1e-14);
+      }
+    }
+  }
+}
+
+TEST_P(EachSet, TheChannelScatterIsThatOfAllEpochsSideBySide) {
+  for (Index n_channels = 1; n_channels <= 7; ++n_channels) {
+    for (const Index n_times : {1, 3, 8, 13, 150}) {
+      const Matrix epochs = noise(5, n_channels * n_times);
+      Matrix joined;
+      for (Index i = 0; i < epochs.rows(); ++i) {
+        joined = side_by_side(joined, Eigen::Map<const Matrix>(&epochs(i, 0), n_channels, n_times));
+      }
+      Matrix sums = Matrix::Zero(n_channels, n_channels);
+      kernels().add_channel_scatter(tile(epochs), tile(sums));
+      mirror_lower(sums);
+      EXPECT_LT(error_of(sums, row_products(joined, joined)), 1e-14);
+    }
+  }
+}
+
+TEST_P(EachSet, LogSharesEqualThePlainFormula) {
+  for (const Index n_rows : {1, 2, 40}) {
+    Matrix logs = 2 * noise(n_rows, kPointGroup);
+    const Matrix expected =
+        logs.row(0).array() - column_sums(Matrix(logs.array().exp())).array().log();
+    Matrix shares(1, kPointGroup);
+    kernels().log_share(tile(logs), 0, shares.data());
+    EXPECT_LT((shares - expected).cwiseAbs().maxCoeff(), 1e-14);
+  }
+}
+
 TEST_P(EachSet, AWeightedScatterEqualsAPlainProductAtEverySize) {
   const Array weights = noise(110, 1, 1).array().square();
   for (const Index size : {1, 2, 3, 4, 7, 12, 13, 26, 80, 81}) {

@@ -39,7 +39,7 @@ enum ExplainFigure : std::uint8_t {
   kExplainFigures,
 };
 
-enum class Verdict : std::uint8_t {
+enum class ExplainVerdict : std::uint8_t {
   not_decodable,
   explained,    ///< at least 80% is redundant, and at most 30% of the separation is left
   unexplained,  ///< first of all, if more than 20% is left, and reliably more than none
@@ -50,7 +50,7 @@ struct Explanation {
   RowVector estimate;  ///< each `ExplainFigure`
   RowVector standard_error;
   RowVector chance;  ///< the mean information under shuffled classes, which is its bias
-  Verdict verdict = Verdict::inconclusive;
+  ExplainVerdict verdict = ExplainVerdict::inconclusive;
   Index n_blocks = 0;
   std::vector<Finding> findings;
 };

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <functional>
-
 #include "foldwise/audit/quick_checks.hpp"
 #include "foldwise/crossval/held_out.hpp"
-#include "foldwise/runtime/random.hpp"
 
 namespace foldwise {
 
@@ -36,6 +33,16 @@ struct Sketch {
 
 Sketch sketch_features(const Job& job);
 
+/// Orthonormal columns, with the study's rows.
+struct Bases {
+  explicit Bases(const Study& study);
+
+  Matrix constant;
+  Matrix targets;   ///< see `target_basis`
+  Matrix declared;  ///< the constant, and the study's confounds with their splines
+  Matrix declared_and_targets;
+};
+
 /// A decoding under audit, which can be run again with a change. It keeps references to its parts.
 struct Case {
   const Job& job;
@@ -45,6 +52,7 @@ struct Case {
   const Confounds& order;    ///< see `order_columns`
   const Confounds& columns;  ///< the table's other columns, for the study's rows; none is missing
   const Sketch& sketch;      ///< empty without data
+  const Bases bases{job.plan.study};
 
   [[nodiscard]] const Plan& plan() const { return job.plan; }
   [[nodiscard]] const Study& study() const { return job.plan.study; }
@@ -73,46 +81,16 @@ Confounds one_of(const Confounds& confounds, Index k);
 /// An orthonormal basis of the constant, the confounds and, if asked, their splines.
 Matrix basis_of(const Confounds& confounds, Index n_rows, bool splines);
 
-/// Draws rows in place of the study's, such that `values` keep what the design fixes of them: whole
-/// groups swap if they are constant in each, serial rows rotate, and others move inside groups.
-class Shuffler {
- public:
-  Shuffler(const Plan& plan, MatrixView values);
+/// The same without the constant.
+Matrix terms_of(const Confounds& confounds, Index n_rows, bool splines);
 
-  [[nodiscard]] Indices draw(Random& random) const;
+/// The target's columns, at unit length and uncorrelated.
+Matrix target_basis(const Study& study);
 
- private:
-  std::vector<Indices> groups_;
-  Index n_rows_;
-  bool serial_;
-  bool swaps_groups_;
-};
+/// Numbers the values of a single column in their order of appearance.
+Indices level_codes(const Confounds& column);
 
-/// Whether draws of a statistic reach the observed one no more often than `level`. It stops as soon
-/// as they clearly do (Besag and Clifford 1991).
-bool is_significant(double observed, double level, std::uint64_t seed,
-                    const std::function<double(Random&)>& draw);
-
-/// Tests of the association between the columns of `values` and those of `others`, given a basis:
-/// ‖othersᵀ·v‖² / ‖v‖², where v is what the basis leaves of the values.
-class Association {
- public:
-  Association(const Plan& plan, Matrix values, const Matrix& others, const Matrix& given);
-
-  [[nodiscard]] double observed() const { return observed_; }
-  [[nodiscard]] bool is_high(double level) const { return test(1, level); }
-  [[nodiscard]] bool is_low(double level) const { return test(-1, level); }
-
- private:
-  [[nodiscard]] double of(const Matrix& values) const;
-  [[nodiscard]] bool test(double sign, double level) const;
-
-  Matrix values_;
-  const Matrix& others_;
-  const Matrix& given_;
-  Shuffler shuffler_;
-  std::uint64_t seed_;
-  double observed_;
-};
+/// The confounds= argument that adds a column to the declared ones.
+std::string with_confound(const Study& study, const std::string& name);
 
 }  // namespace foldwise

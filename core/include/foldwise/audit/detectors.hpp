@@ -1,5 +1,6 @@
 #pragma once
 
+#include "foldwise/audit/association.hpp"
 #include "foldwise/audit/case.hpp"
 
 /// Each detector adds its findings, or why it could not look. docs/audit.md gives their rules. The
@@ -32,14 +33,5 @@ void measure_leakage(const Case& audited, Verdict& verdict);
 
 /// confound-leakage and nonlinear-confound
 void check_confound_removal(const Case& audited, Verdict& verdict);
-
-/// The target's columns, at unit length and uncorrelated.
-Matrix target_basis(const Study& study);
-
-/// The declared confounds' basis, extended by those columns.
-Matrix basis_with_target(const Study& study);
-
-/// The confounds= argument that adds a column to the declared ones.
-std::string with_confound(const Study& study, const std::string& name);
 
 }  // namespace foldwise

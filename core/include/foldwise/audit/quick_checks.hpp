@@ -40,7 +40,8 @@ void check_design(const Plan& plan, const FeatureView& features, std::vector<Fin
 void check_scores(const Plan& plan, const Scored& scored, const std::vector<FoldReport>& folds,
                   std::vector<Finding>& findings);
 
-/// The remedy for samples that occur twice.
-Finding duplicates_finding(Index n_tests, Index row, Index twin, const char* likeness);
+/// The part of `check_design` that finds duplicate-samples.
+void check_exact_copies(const Plan& plan, const FeatureView& features,
+                        std::vector<Finding>& findings);
 
 }  // namespace foldwise

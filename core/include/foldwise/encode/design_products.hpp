@@ -8,7 +8,7 @@
 /// through the Fourier transforms of short blocks of rows (overlap-save).
 namespace foldwise {
 
-/// Dᵀ·Y, where `load` gives the `width` columns of Y in any rows.
+/// Dᵀ·Y, where `load` gives the `width` columns of Y in any stretch of `rows`.
 template <class Value>
 MatrixOf<Value> cross_design(const LaggedDesign& design, const Matrix& nuisance, Rows rows,
                              Index width, const std::function<MatrixOf<Value>(Rows)>& load);

@@ -57,6 +57,9 @@ class LaggedDesign {
   template <class Value>
   [[nodiscard]] MatrixOf<Value> load(Rows rows, const Matrix& extra = {}) const;
 
+  /// The columns of `width` features from `first` on, at all lags.
+  [[nodiscard]] Matrix load_features(Rows rows, Index first, Index width) const;
+
   /// Cuts the rows wherever one does not follow the other in a trial.
   [[nodiscard]] std::vector<Rows> stretches(Rows rows) const;
 
@@ -75,6 +78,8 @@ class LaggedDesign {
   RowVector roundings;
 
  private:
+  template <class Value>
+  void copy_row(Index row, Index first, Index width, Value* to) const;
   void pad(Index first, Index length);
   [[nodiscard]] Matrix change_along_diagonal(const Indices& rows) const;
 

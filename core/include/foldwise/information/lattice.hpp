@@ -51,9 +51,12 @@ RowVector atoms_of(RowVector redundancies, Index n_sources);
 /// The least value of the node's sets.
 double least_of(const Node& node, const BySet& values);
 
-/// The node's local co-information if it has the sign of each set's local information and, with
-/// `tests_union`, of their union's. Otherwise 0.
-double common_change(const Node& node, const BySet& local, bool tests_union = true);
+/// Row s of `logs` has log p(target | set s) at some points, so a set's local information is its
+/// row less the first. This sums the node's local co-information, times the weights if there are
+/// any, wherever it has the sign of each set's local information and, with `tests_union`, their
+/// union's.
+double sum_common_changes(const Node& node, const Matrix& logs, bool tests_union,
+                          const Array& weights = {});
 
 /// The mean and its standard error, from the redundancies of independent integrations in the rows.
 Pid average_atoms(const Matrix& redundancies, Index n_sources);

@@ -11,7 +11,12 @@ struct Mixture {
   std::vector<Matrix> covariances;  ///< one for each class, or one for all
 };
 
-/// The rows of each class that occurs. Throws unless each has more than `n_variables`.
+/// Throws unless each class has more samples than `n_variables`.
+void check_class_sizes(const Indices& sizes, Index n_variables);
+
+Indices sizes_of(const std::vector<Indices>& sets);
+
+/// The rows of each class that occurs, after that check.
 std::vector<Indices> rows_by_class(const Indices& classes, Index n_variables);
 
 /// Fits the rows of `series`. A class whose covariance is singular gains 1e-9 of each total

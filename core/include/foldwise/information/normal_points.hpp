@@ -17,15 +17,19 @@ class NormalPoints {
   /// The count of all nets together is rounded up to a power of 2.
   explicit NormalPoints(Index n_points = kDefaultCount, std::uint64_t seed = 0);
 
-  /// `sum` gets dimensions × points, and returns the integrands' sums over those points.
-  /// The result has a row of their means for each net.
-  [[nodiscard]] Matrix average(Index n_dimensions,
-                               const std::function<RowVector(const Matrix&)>& sum) const;
+  /// Gets a batch of points in the columns, under which is a row of ones. Adds each integrand's sum
+  /// over them to a row of sums.
+  using Integrands = std::function<void(const Matrix& points, MatrixSpan sums)>;
+
+  /// A row of the integrands' means for each net.
+  [[nodiscard]] Matrix average(Index n_dimensions, Index n_integrands, const Integrands& add) const;
 
  private:
+  [[nodiscard]] const Matrix& quantiles() const;
+
   unsigned n_bits_;  ///< each net has 2 to this power points
   std::uint64_t seed_;
-  Lazy<Matrix> quantiles_;  ///< nets × cells: each net has its own place inside the cells
+  Lazy<Matrix> quantiles_;
 };
 
 }  // namespace foldwise

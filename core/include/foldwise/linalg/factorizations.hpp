@@ -15,6 +15,9 @@ class Cholesky {
   /// (L·Lᵀ)⁻¹·B
   [[nodiscard]] Matrix solve(Matrix right_sides) const;
 
+  /// L⁻¹
+  [[nodiscard]] Matrix inverse_factor() const;
+
   [[nodiscard]] Matrix inverse() const;
 
  private:

@@ -66,6 +66,9 @@ inline constexpr std::ptrdiff_t kFourthPowerRows = 5;
 inline constexpr std::ptrdiff_t kGramWidth = 128;
 inline constexpr std::ptrdiff_t kGramPadding = 4;
 
+/// `subtract_squares` and `log_share` take a multiple of this many points.
+inline constexpr std::ptrdiff_t kPointGroup = 16;
+
 /// The dual of a support vector machine between two steps. All arrays have `size` entries.
 struct SvmState {
   std::ptrdiff_t size;
@@ -175,6 +178,24 @@ struct Kernels {
   /// Σ weight·φ(u)·∫ quadratic·φ(v) dv over the region, for a multiple of 8 nodes u.
   double (*integrate_strips)(const StripRegion& region, const double* nodes, const double* weights,
                              std::ptrdiff_t count);
+
+  /// out = level − ‖map·x‖² for each column x of the points.
+  void (*subtract_squares)(double level, Tile<const double> map, Tile<const double> points,
+                           double* out);
+
+  /// out = logs(row) − log Σ_i exp(logs(i)) in each column. The logs are overwritten.
+  void (*log_share)(Tile<double> logs, std::ptrdiff_t row, double* out);
+
+  /// See `sum_common_changes` in `lattice.hpp`. There are two or three sets; `weights` may be null.
+  double (*sum_common_changes)(Tile<const double> logs, const unsigned* sets, std::ptrdiff_t n_sets,
+                               bool tests_union, const double* weights);
+
+  /// out = left·right, which must not overlap. If `lower`, the left is zero above its diagonal.
+  void (*multiply_small)(Tile<const double> left, Tile<const double> right, bool lower,
+                         Tile<double> out);
+
+  /// The lower triangle of sums += Σ E·Eᵀ, where each row is an E of channels × times.
+  void (*add_channel_scatter)(Tile<const double> epochs, Tile<double> sums);
 
   /// Takes this much of the step, and finds the inverses and theta there.
   InteriorSums (*interior_move)(Tile<double> state, double length);

@@ -19,19 +19,28 @@ struct ShrunkForm {
 /// A modified covariance of some centred rows, for any values of its parameters. The features are
 /// rotated once, to the eigenvectors of S and T, so that no value needs a features × features
 /// matrix. References to the modifier and the rows are kept.
+///
+/// A fixed Kronecker form of wide rows is *whitened* instead: a triangle, which costs half as much
+/// as the eigenvectors, turns what it is shrunk toward into the identity.
 class Covariance {
  public:
-  /// The rows have `n_times` features for each channel. `given` is the modifier's matrix in the
-  /// rows' own units.
-  Covariance(const CovarianceModifier& modifier, MatrixView rows, Index n_times, Matrix given);
+  /// The training rows have `n_times` features for each channel. `given` is the modifier's matrix
+  /// in the rows' own units.
+  Covariance(const CovarianceModifier& modifier, const RowSpace& space, Index n_times,
+             Matrix given);
 
-  [[nodiscard]] MatrixView rotated_rows() const {
-    return rotated_.size() > 0 ? MatrixView(rotated_) : rows_;
-  }
   [[nodiscard]] bool is_wide() const { return rows_.cols() > rows_.rows(); }
-  [[nodiscard]] const Matrix& rotated_scatter() const;
+  [[nodiscard]] bool is_whitened() const { return target_.size() > 0; }
+  [[nodiscard]] MatrixView rotated_rows() const;
+  [[nodiscard]] MatrixView rotated_scatter() const;
 
-  /// Each row of the argument is a vector of features.
+  /// Z·Zᵀ of the rotated rows Z.
+  [[nodiscard]] const Matrix& gram() const;
+
+  /// The lower triangle of Z·diag(weights)·Zᵀ, for the reciprocals of a form's diagonal.
+  [[nodiscard]] Matrix gram(const RowVector& weights) const;
+
+  /// Each row of the argument is a vector of features. One map is the transpose of the other.
   [[nodiscard]] Matrix rotate(Matrix vectors) const;
   [[nodiscard]] Matrix unrotate(Matrix vectors) const;
 
@@ -45,54 +54,23 @@ class Covariance {
   [[nodiscard]] Matrix dense(const Vector& setting) const;
 
  private:
+  [[nodiscard]] bool rotates() const { return mixing_.size() > 0; }
   [[nodiscard]] ShrunkForm built_in_form(const Vector& setting) const;
 
   const CovarianceModifier& modifier_;
+  const RowSpace& space_;
   MatrixView rows_;
   Index n_times_;
   Matrix given_;
   double mean_variance_;
   Spectrum spatial_;  ///< with values of mean 1, zeros included
   Spectrum temporal_;
-  Matrix rotated_;
+  Matrix target_;  ///< of the channels, if it is whitened
+  Matrix mixing_;  ///< rotates the channels
+  Lazy<Matrix> rotated_;
   Lazy<Matrix> scatter_;
-};
-
-/// The pseudo-inverse of a covariance at one setting. With more features than rows it works through
-/// Woodbury's identity. A reference to the covariance is kept.
-class Precision {
- public:
-  Precision(const Covariance& covariance, const Vector& setting);
-
-  /// vectors·Σ̃⁺
-  [[nodiscard]] Matrix solve(Matrix vectors) const;
-
-  /// Whether this is the pseudo-inverse of Σ itself.
-  [[nodiscard]] bool is_empirical() const { return is_empirical_; }
-
-  /// Inner products of the rows under some positive metric, if they were needed here.
-  [[nodiscard]] const Matrix& gram() const { return gram_; }
-
-  /// The rest is for a form with a positive diagonal, and in the rotated features.
-  [[nodiscard]] const ShrunkForm& form() const { return form_; }
-  [[nodiscard]] Matrix solve_rotated(Matrix vectors) const;
-  /// X·Σ̃⁻¹
-  [[nodiscard]] Matrix solve_rows() const;
-
- private:
-  void invert_empirical();
-  void invert_dense(const Matrix& matrix);
-  [[nodiscard]] const Matrix& inner_inverse() const;
-
-  const Covariance& covariance_;
-  bool is_empirical_ = false;
-  ShrunkForm form_;
-  RowVector roots_;  ///< diagonal^(−1/2)
-  Matrix gram_;
-  std::optional<Cholesky> factor_;
-  Lazy<Matrix> inverse_;
-  Matrix half_;  ///< Σ⁺ = halfᵀ·half, for wide rows
-  Matrix pseudo_inverse_;
+  Lazy<Matrix> gram_;
+  Lazy<Matrix> channel_grams_;
 };
 
 }  // namespace foldwise

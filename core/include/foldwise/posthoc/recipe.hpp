@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -51,6 +52,10 @@ struct Modifier {
   std::vector<Interval> parameters;
   Matrix matrix;
   CustomFunction function;
+
+  [[nodiscard]] bool is_tuned() const {
+    return std::ranges::any_of(parameters, &Interval::is_free);
+  }
 };
 
 using CovarianceModifier = Modifier<CovarianceKind>;
@@ -78,7 +83,6 @@ struct Recipe {
   std::vector<PatternModifier> patterns;  ///< applied in this order
   Normalizer normalizer;
 
-  [[nodiscard]] bool tunes_covariance() const;
   [[nodiscard]] bool is_tuned() const;
   /// Whether the covariance is a positive matrix plus a share of Σ, and the pattern's modifiers are
   /// built in. Gradients and leaving one row out then have closed forms.

@@ -5,7 +5,7 @@
 namespace foldwise {
 
 struct Search {
-  Mixture mixture;
+  Ensemble ensemble;
   Vector scores;   ///< of its settings
   Vector weights;  ///< their say in the outputs, which sums to 1
 };

@@ -7,7 +7,7 @@
 /// the mean of the targets, which falls as a left-out target rises, can mislead the search.
 namespace foldwise {
 
-struct Verdict {
+struct Merit {
   double score = 0;   ///< the mean over outputs of the correlation
   double spread = 0;  ///< the outputs' standard deviation, in those of the targets
   Vector gradient;    ///< of the score by each entry of the setting, if it was asked for
@@ -24,10 +24,10 @@ class Validation {
   [[nodiscard]] virtual std::vector<Matrix> outputs(const std::vector<Vector>& settings) const = 0;
 
   /// With the gradient. The recipe must have a closed form.
-  [[nodiscard]] virtual Verdict differentiate(const Vector& setting) const = 0;
+  [[nodiscard]] virtual Merit differentiate(const Vector& setting) const = 0;
 
   /// `slopes` gets the derivative of the score by each output.
-  [[nodiscard]] Verdict judge(Matrix outputs, Matrix* slopes = nullptr) const;
+  [[nodiscard]] Merit judge(Matrix outputs, Matrix* slopes = nullptr) const;
 
  private:
   Matrix truth_;  ///< centred, in columns of unit length

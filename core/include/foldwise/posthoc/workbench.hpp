@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "foldwise/posthoc/covariance.hpp"
+#include "foldwise/posthoc/precision.hpp"
 
 namespace foldwise {
 
@@ -26,11 +26,11 @@ Indices outputs_of_model(Index model, Index n_models, Index n_columns);
 std::vector<Parts> decompose(MatrixView rows, const Matrix& outputs, Index n_models = 1);
 
 /// Settings whose filters are added up, with shares that sum to 1.
-struct Mixture {
+struct Ensemble {
   Matrix settings;  ///< one in each row
   Vector shares;
 
-  static Mixture of(const Vector& setting) { return {setting.transpose(), Vector::Ones(1)}; }
+  static Ensemble of(const Vector& setting) { return {setting.transpose(), Vector::Ones(1)}; }
 };
 
 /// pattern ↦ pattern·diag(gains) + offsets: the form of every built-in modifier, and of any chain.
@@ -72,7 +72,7 @@ class Workbench {
 
   /// The modified models, with all of their parts but the targets.
   [[nodiscard]] std::vector<Parts> reassemble(const std::vector<Parts>& models,
-                                              const Mixture& mixture) const;
+                                              const Ensemble& ensemble) const;
 
  private:
   [[nodiscard]] PatternMap step(Index modifier, const Vector& values, Index n_outputs,

@@ -81,6 +81,18 @@ Pack smaller(Pack a, Pack b) {
   return a < b ? a : b;
 }
 
+template <class Pack>
+double sum_of_lanes(Pack pack) {
+  double values[kWidth<Pack>];
+  store(values, pack);
+  for (Size half = kWidth<Pack> / 2; half > 0; half /= 2) {
+    for (Size lane = 0; lane < half; ++lane) {
+      values[lane] += values[lane + half];
+    }
+  }
+  return values[0];
+}
+
 [[gnu::always_inline]] inline Lanes root(Lanes values) {
   for (Size lane = 0; lane < kLanes; ++lane) {
     values[lane] = __builtin_sqrt(values[lane]);

@@ -81,11 +81,7 @@ double integrate_region(const StripRegion& region, const double* nodes, const do
     }
     sum += line * load<Lanes>(weights + j) * exponential<kDegree>(-0.5 * u * u);
   }
-  double total = 0;
-  for (Size lane = 0; lane < kLanes; ++lane) {
-    total += sum[lane];
-  }
-  return kNormalPeak * total;
+  return kNormalPeak * sum_of_lanes(sum);
 }
 
 double integrate_strips(const StripRegion& region, const double* nodes, const double* weights,

@@ -1,5 +1,6 @@
 // Compiled once for each instruction set, which FOLDWISE_SET and FOLDWISE_SET_NAME name.
 #include "columns.hpp"
+#include "epochs.hpp"
 #include "exponential.hpp"
 #include "gather.hpp"
 #include "gram.hpp"
@@ -8,6 +9,7 @@
 #include "scaling.hpp"
 #include "stacks.hpp"
 #include "strips.hpp"
+#include "surprisals.hpp"
 #include "svm_scans.hpp"
 #include "tallies.hpp"
 
@@ -31,6 +33,11 @@ extern const Kernels kKernels = {
     .svm_step = svm_step,
     .svm_partner = svm_partner,
     .integrate_strips = integrate_strips,
+    .subtract_squares = subtract_squares,
+    .log_share = log_share,
+    .sum_common_changes = sum_common_changes,
+    .multiply_small = multiply_small,
+    .add_channel_scatter = add_channel_scatter,
     .interior_move = interior_move,
     .interior_aim = interior_aim,
     .interior_step = interior_step,
