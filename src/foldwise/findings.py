@@ -13,7 +13,6 @@ READING = {
 _NOTES = READING | {
     "serial-rows": "The samples were treated as a time series",
     "detrended": "The runs were detrended",
-    "epochs": "How the epochs were cut",
 }
 _TITLES = _NOTES | {
     "cells-left-out": "Some cells were left out",

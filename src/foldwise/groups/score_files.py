@@ -40,7 +40,9 @@ def read_scores(
             *table.identifying,
             *(require_name(n, table.frame.columns) for n in p_values or ()),
         }
-        names = columns or [n for n in table.frame.dropna(axis=1, how="all") if n not in others]
+        names = columns or [
+            n for n in table.frame.dropna(axis=1, how="all").columns if n not in others
+        ]
         return _from_table(table, names), _from_table(table, p_values) if p_values else None
     scores = _from_files(paths, mask)
     # Other tools write 0 outside the brain.

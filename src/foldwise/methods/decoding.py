@@ -30,7 +30,6 @@ _MOST_CLASSES = 12
 def of_decoding(result: Result, settings: Settings) -> list[str]:
     """`settings` are those of a decoding that `result` is, or is built on."""
     return [
-        *_cutting(result),
         *_data(settings),
         *_scoring(result, settings),
         *_null(result, settings),
@@ -56,7 +55,6 @@ def of_map(result: MapResult) -> list[str]:
     over = f"one for {over}" if over.startswith("each ") else over
     cells = "; ".join([over, *(work for work, used in works.items() if used)])
     sentences = [
-        *_cutting(result),
         *_data(settings),
         f"the decoding was done in each of {counted(int(result.cells.sum()), 'cell')} ({cells}), "
         f"with {sizes} in a cell and the same folds in all",
@@ -180,10 +178,6 @@ def _left_out(settings: Settings) -> str:
             "without a partner in the other tables": settings["n_unmatched"],
         }
     )
-
-
-def _cutting(result: Result) -> list[str]:
-    return [own.evidence.removesuffix(".") for own in result.findings if own.code == "epochs"]
 
 
 def _data(settings: Settings) -> list[str]:
