@@ -4,7 +4,8 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -32,19 +33,14 @@ class Checkpoint:
             return given
         if not isinstance(given, str | os.PathLike):
             raise InputError(f"checkpoint must be the path of a folder, not {given!r}.")
-        checkpoint = cls(Path(given).expanduser())
-        checkpoint.make_folder()
-        return checkpoint
+        folder = Path(given).expanduser()
+        with _saving_in(folder):
+            pass
+        return cls(folder)
 
     @property
     def takes_short_runs(self) -> bool:
         return time.monotonic() - self.start >= self.patience or self.folder.is_dir()
-
-    def make_folder(self) -> None:
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise _cannot_save(self.folder, error) from error
 
 
 class SavedChunks:
@@ -72,19 +68,21 @@ class SavedChunks:
 
     def write(self, ticket: Ticket, result: bytes) -> None:
         path = self._path(ticket)
-        try:
-            with atomic_path(path) as temporary, temporary.open("wb") as file:
-                file.write(checksum(path.name, result).encode())
-                file.write(result)
-        except OSError as error:
-            raise _cannot_save(self._folder, error) from error
+        with _saving_in(self._folder), atomic_path(path) as temporary, temporary.open("wb") as file:
+            file.write(checksum(path.name, result).encode())
+            file.write(result)
 
     def _path(self, ticket: Ticket) -> Path:
         return self._folder / f"{self._prefix}-{'-'.join(map(str, ticket))}.chunk"
 
 
-def _cannot_save(folder: Path, error: OSError) -> InputError:
-    return InputError(
-        f"Cannot save finished chunks in {folder}: {error.strerror}. Make room or choose another "
-        "folder, and run it again. Chunks that were saved will be used."
-    )
+@contextmanager
+def _saving_in(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot save finished chunks in {folder}: {error.strerror}. Make room or choose "
+            "another folder, and run it again. Chunks that were saved will be used."
+        ) from error

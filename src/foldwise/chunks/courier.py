@@ -60,7 +60,6 @@ class Courier:
                 stacklevel=2,
             )
             return count
-        self._checkpoint.make_folder()
         self._saved = SavedChunks(self._checkpoint.folder, name, count)
         return self._saved.count
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import foldwise as fw
+from foldwise.cli import cluster
 from foldwise.cli.decode import ANALYSIS, DATA, decoding_arguments
 from foldwise.cli.option import UsageError, one_or_all
 from foldwise.cli.options import RUNNING
@@ -13,7 +14,7 @@ from foldwise.cli.recordings import take_cutting
 
 OPTIONS = ANALYSIS | {
     "Data": (replace(DATA, required=False), *ANALYSIS["Data"]),
-    "Running": RUNNING,
+    "Running": (*RUNNING, *cluster.OPTIONS),
 }
 
 
@@ -39,9 +40,10 @@ def audit(
         raise UsageError("Give the data, or the --table of a planned design.")
     options = decoding_arguments(data or [], target, options)
     source = take_cutting(options)
-    run_into(
-        out,
-        fw.AuditResult,
-        lambda: fw.audit(data and source(data), one_or_all(target), **options),
-        overwrite=overwrite,
-    )
+    with cluster.carried(options, out):
+        run_into(
+            out,
+            fw.AuditResult,
+            lambda: fw.audit(data and source(data), one_or_all(target), **options),
+            overwrite=overwrite,
+        )

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import foldwise as fw
-from foldwise.cli import models, over, recordings
+from foldwise.cli import cluster, models, over, recordings
 from foldwise.cli import options as shared
 from foldwise.cli.option import Option, UsageError, one_or_all, take
 from foldwise.cli.output import run_into
@@ -69,7 +69,7 @@ OPTIONS = ANALYSIS | {
         *over.CORRECTION,
         Option("--keep-null", "Save every relabelling's map, which group prevalence needs."),
     ),
-    "Running": shared.RUNNING,
+    "Running": (*shared.RUNNING, *cluster.OPTIONS),
 }
 
 
@@ -89,12 +89,13 @@ def decode(
     """
     options = decoding_arguments(data, target, options)
     source = recordings.take_cutting(options)
-    run_into(
-        out,
-        fw.MapResult if "over" in options else fw.DecodingResult,
-        lambda: fw.decode(source(data), one_or_all(target), **options),
-        overwrite=overwrite,
-    )
+    with cluster.carried(options, out):
+        run_into(
+            out,
+            fw.MapResult if "over" in options else fw.DecodingResult,
+            lambda: fw.decode(source(data), one_or_all(target), **options),
+            overwrite=overwrite,
+        )
 
 
 def decoding_arguments(

@@ -4,8 +4,8 @@ from pathlib import Path
 from typing import Any
 
 import foldwise as fw
+from foldwise.cli import cluster, recordings
 from foldwise.cli import options as shared
-from foldwise.cli import recordings
 from foldwise.cli.option import Option, UsageError, one_or_all
 from foldwise.cli.output import run_into
 from foldwise.cli.paths import split_sources
@@ -63,7 +63,7 @@ OPTIONS = {
         Option("--gap X", "How much to leave out beside a tested span, in the lags' unit.", float),
         Option("--metric NAME", "The score of each target.", ("correlation", "r2")),
     ),
-    "Running": shared.RUNNING,
+    "Running": (*shared.RUNNING, *cluster.OPTIONS),
 }
 
 
@@ -89,12 +89,13 @@ def encode(
     source = one_or_all(responses)
     if "band" in options:
         source = fw.Recording(source, band=options.pop("band"), sfreq=options.get("sfreq"))
-    run_into(
-        out,
-        fw.EncodingResult,
-        lambda: fw.encode(spaces, source, **options),
-        overwrite=overwrite,
-    )
+    with cluster.carried(options, out):
+        run_into(
+            out,
+            fw.EncodingResult,
+            lambda: fw.encode(spaces, source, **options),
+            overwrite=overwrite,
+        )
 
 
 def _spaces(features: list[str]) -> dict[str, Any]:

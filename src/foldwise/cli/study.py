@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import foldwise as fw
-from foldwise.cli import decode, models, recordings
+from foldwise.cli import cluster, decode, models, recordings
 from foldwise.cli import options as shared
 from foldwise.cli.option import Option, UsageError, one_or_all, take
 from foldwise.cli.output import reserved, write_reserved
@@ -71,6 +71,7 @@ def study(
         stack.enter_context(reserved(out, fw.GroupResult, overwrite=overwrite))
         for name in files:
             stack.enter_context(reserved(out / name, kind, overwrite=overwrite))
+        stack.enter_context(cluster.carried(options, out))
         results = fw.decode_study(runs, one_or_all(target), **options)
         for name, result in results.items():
             write_reserved(result, out / name, overwrite=overwrite)
