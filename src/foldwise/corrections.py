@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from foldwise import _core
 from foldwise.arguments import choose
 from foldwise.errors import InputError
+from foldwise.memory import require_memory
 
 _METHODS = {
     "max": _core.Correction.max_statistic,
@@ -20,6 +21,7 @@ _METHODS = {
     "tfce": _core.Correction.tfce,
     "fdr": _core.Correction.fdr,
 }
+_BYTES_OF_EDGES = 48  # for a cell and an axis, while they are made
 LINKED_AXES = ("channel", "vertex", "region", "neighborhood")
 SEPARATE_AXES = ("pair", "model")  # whose entries never touch
 # The result's name for each of the core's arrays over cells.
@@ -102,6 +104,12 @@ def cell_edges(
     `cells` says which places are cells, numbered in C order; None is all. An axis that is
     `linked` takes its neighbours from `links`, pairs of positions on it. Any other is a chain.
     """
+    n_cells = math.prod(axes.values())
+    require_memory(
+        _BYTES_OF_EDGES * len(axes) * n_cells,
+        f"The links among {n_cells} cells",
+        "Use fewer cells.",
+    )
     present = np.ones(tuple(axes.values()), bool) if cells is None else np.asarray(cells)
     numbers = np.where(present, np.cumsum(present).reshape(present.shape) - 1, -1)
     edges = [np.empty((0, 2), np.int64)]

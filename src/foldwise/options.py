@@ -14,6 +14,7 @@ from foldwise.arguments import as_list, choose, whole_number
 from foldwise.dataset import Dataset
 from foldwise.errors import InputError, near_miss
 from foldwise.io.columns import find_name
+from foldwise.memory import require_memory
 
 CLEANING = {
     None: _core.CleanRequest.automatic,
@@ -82,6 +83,7 @@ def folds_of_column(name: str, data: Dataset) -> list[tuple[Any, Any]]:
         raise InputError(f'"{name}" has no fold for {n_missing} of the samples. Give each one.')
     if folds.max() < 1:
         raise InputError(f'"{name}" has only one value, and there must be two folds or more.')
+    _require_room(int(folds.max()) + 1, len(folds))
     return [(folds != own, folds == own) for own in range(folds.max() + 1)]
 
 
@@ -103,6 +105,13 @@ def read_folds(cv: Any, n_repeats: int, data: Dataset, study: Any) -> Any:
     return folds
 
 
+def _require_room(n_folds: int, n_rows: int) -> None:
+    """Before they are listed: here, in the core's options and in its plan."""
+    require_memory(
+        3 * 8 * n_folds * n_rows, f"{n_folds} folds of {n_rows} rows", "Use fewer folds."
+    )
+
+
 def _run_splitter(splitter: Any, data: Dataset, study: Any) -> list[tuple[Any, Any]]:
     """Split the rows that are used, so that those left out cannot upset a stratification."""
     if hasattr(splitter, "test_fold"):  # PredefinedSplit has an entry for every row
@@ -113,9 +122,10 @@ def _run_splitter(splitter: Any, data: Dataset, study: Any) -> list[tuple[Any, A
     targets = study.targets[rows]
     groups = None if data.groups is None else np.asarray(data.groups.iloc[rows].tolist())
     try:
-        pairs = splitter.split(
-            rows[:, None], targets[:, 0] if targets.shape[1] == 1 else targets, groups
-        )
+        arguments = rows[:, None], targets[:, 0] if targets.shape[1] == 1 else targets, groups
+        if hasattr(splitter, "get_n_splits"):
+            _require_room(int(splitter.get_n_splits(*arguments)), len(rows))
+        pairs = splitter.split(*arguments)
         return [(rows[train], rows[test]) for train, test in pairs]
     except ValueError as error:
         raise InputError(f"cv could not split the samples: {error}") from error

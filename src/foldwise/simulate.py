@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.arguments import choose
+from foldwise.memory import require_memory
 
 Floats = NDArray[np.float64]
 Labels = NDArray[np.int64]
@@ -45,7 +46,7 @@ def confounded(
     normal. So with `effect=0`, the features know the class only through the confound. With
     `shape="saturating"` they follow tanh(2·confound) instead.
     """
-    generator = np.random.default_rng(random_state)
+    generator = _start(n_samples, n_features, random_state)
     y = generator.permutation(np.arange(n_samples) % 2)
     own = np.sqrt(1 - correlation**2) * generator.standard_normal(n_samples)
     confound = correlation * (2 * y - 1) + own
@@ -71,7 +72,7 @@ def ordered_runs(
     Each feature is drift·b·time + effect·a·y + noise, where time goes from 0 to 1 in each run and
     the noise has that lag-1 autocorrelation. The table has the "run".
     """
-    generator = np.random.default_rng(random_state)
+    generator = _start(n_runs * n_blocks * block_length, n_features, random_state)
     blocks = np.add.outer(np.arange(n_runs), np.arange(n_blocks)) % 2
     y = np.repeat(generator.permuted(blocks, axis=1) if shuffled else blocks, block_length)
     length = n_blocks * block_length
@@ -93,11 +94,16 @@ def nested(
 
     Every item has a pattern of its own, of standard deviation `spread`. The table has the "item".
     """
-    generator = np.random.default_rng(random_state)
+    generator = _start(n_items * n_trials, n_features + n_items, random_state)
     items = generator.permutation(np.repeat(np.arange(n_items), n_trials))
     y = items % 2
     X = _mix(generator, np.column_stack([spread * np.eye(n_items)[items], effect * y]), n_features)
     return DesignedStudy(X, y, pd.DataFrame({"item": [f"item {item + 1}" for item in items]}))
+
+
+def _start(n_samples: int, n_columns: int, random_state: int | None) -> np.random.Generator:
+    require_memory(3 * 8 * n_samples * n_columns, "This study", "Use fewer samples or features.")
+    return np.random.default_rng(random_state)
 
 
 def _mix(

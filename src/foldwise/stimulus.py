@@ -16,12 +16,12 @@ from foldwise.errors import InputError
 from foldwise.io.columns import require_name
 from foldwise.io.files import existing_file, is_path, reading
 from foldwise.io.tables import read_table
+from foldwise.memory import require_memory
 
 __all__ = ["envelope", "events", "phonetic_features", "rectified_derivative", "spectrogram"]
 
 Floats = NDArray[np.float64]
 
-_MOST_VALUES = 2e9
 _ARPABET = {
     "plosive": "P B T D K G CH JH",
     "fricative": "F V TH DH S Z SH ZH HH CH JH",
@@ -200,8 +200,9 @@ def _column(frame: pd.DataFrame, name: str) -> pd.Series:
 def _painted(
     frame: pd.DataFrame, heights: pd.DataFrame, sfreq: float, n_samples: int, durations: bool
 ) -> pd.DataFrame:
-    if not 0 < whole_number("n_samples", n_samples) * heights.shape[1] < _MOST_VALUES:
+    if (n_values := whole_number("n_samples", n_samples) * heights.shape[1]) < 1:
         raise InputError(f"Cannot make {n_samples} samples of {heights.shape[1]} features.")
+    require_memory(8 * n_values, f"{n_samples} samples", "Use fewer, or a lower sampling rate.")
     with reading("the events' times"):
         onsets = _column(frame, "onset").to_numpy(float, na_value=np.nan)
         lengths = _column(frame, "duration").to_numpy(float, na_value=0) if durations else 0

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "foldwise/runtime/memory.hpp"
 #include "foldwise/solvers/basis.hpp"
 
 namespace foldwise {
@@ -101,6 +102,28 @@ void check_variation(const Matrix& targets) {
   }
 }
 
+void check_room(Index n_rows, Index n_features, const ModelTraits& model) {
+  constexpr const char* kRemedy = "Use fewer samples or features.";
+  const Index side = std::min(n_rows, n_features);
+  if (model.takes_gram) {
+    require_memory(2 * sizeof(double) * real(side) * real(side),
+                   sentence("A Gram matrix of ", side, " rows and its factor"), kRemedy);
+  } else if (!model.thread_safe) {
+    require_memory(sizeof(double) * real(n_rows) * real(n_features),
+                   "The estimator's copy of the features", kRemedy);
+  }
+}
+
+void check_permutations(Index count, Index least) {
+  const std::string rule =
+      sentence("n_permutations must be between ", least, " and ", kMostPermutations);
+  require_memory(sizeof(double) * real(count), sentence("A null of ", count, " scores"),
+                 rule + ".");
+  if (count < least || count > kMostPermutations) {
+    throw InputError("", rule, ", not ", count, ".");
+  }
+}
+
 void check_options(const DecodeOptions& options, const Study& study, const ModelTraits& model) {
   const Preprocessing& steps = options.preprocessing;
   if (model.task != study.task) {
@@ -113,10 +136,7 @@ void check_options(const DecodeOptions& options, const Study& study, const Model
                        ", but the target has ", word_for(study.task), ".");
     }
   }
-  if (options.n_permutations < 0 || options.n_permutations > kMostPermutations) {
-    throw InputError("n_permutations must be between 0 and ", kMostPermutations, ", not ",
-                     options.n_permutations, ".");
-  }
+  check_permutations(options.n_permutations, 0);
   if (!(steps.select >= 0) || (steps.select > 1 && steps.select != std::round(steps.select))) {
     throw InputError("select must be a number of features, or a share below 1, not ", steps.select,
                      ".");

@@ -9,6 +9,9 @@ namespace foldwise {
 void check_variation(const Matrix& targets);
 
 /// Throws if the options do not suit each other, the study or the model.
+/// Refuses at once what even a single fit to these features could not hold.
+void check_room(Index n_rows, Index n_features, const ModelTraits& model);
+void check_permutations(Index count, Index least);
 void check_options(const DecodeOptions& options, const Study& study, const ModelTraits& model);
 
 /// Throws if the confounds leave nothing of the target, or of a fold's training rows.

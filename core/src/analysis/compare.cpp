@@ -6,6 +6,7 @@
 
 #include "compare_target.hpp"
 #include "foldwise/inference/p_values.hpp"
+#include "foldwise/runtime/memory.hpp"
 
 namespace foldwise {
 namespace {
@@ -72,7 +73,6 @@ void check(const Predictions& given, const CompareOptions& options) {
 
 void check_size(double n_figures, double n_targets, const ComparedRows& rows,
                 const CompareOptions& options) {
-  constexpr double kMostBytes = 16e9;
   constexpr double kMostHours = 100;
   const double n_nulls = real(options.n_permutations);
   const double n_folds = real(std::ssize(rows.folds));
@@ -81,9 +81,10 @@ void check_size(double n_figures, double n_targets, const ComparedRows& rows,
   const double hours = (n_tables * real(std::ssize(options.pairs)) * 3e-5 +
                         n_targets * n_nulls * real(rows.size()) * 5e-9) /
                        3600;
-  if (bytes > kMostBytes || hours > kMostHours) {
-    throw InputError("This comparison would take about ", bytes / 1e9, " GB and ", hours,
-                     " hours of one core. Use fewer permutations, pairs, folds or targets.");
+  constexpr const char* kRemedy = "Use fewer permutations, pairs, folds or targets.";
+  require_memory(bytes, "This comparison", kRemedy);
+  if (hours > kMostHours) {
+    throw InputError("This comparison would take about ", hours, " hours of one core. ", kRemedy);
   }
 }
 

@@ -2,24 +2,24 @@
 
 #include "foldwise/crossval/held_out.hpp"
 #include "foldwise/linalg/stacks.hpp"
+#include "foldwise/runtime/memory.hpp"
 #include "foldwise/scoring/classes.hpp"
 
 namespace foldwise {
 namespace {
 
-/// The most scores that a result may hold, which take 8 GB.
-constexpr double kMostKept = 1e9;
-
+/// The core and its caller each hold the scores.
 void check_size(const Plan& plan, bool keep_null) {
-  const double n_maps =
-      real(std::ssize(plan.metrics)) *
-      real(std::ssize(plan.folds.splits) + (keep_null ? plan.relabelings.count : 0));
-  if (const double n_values = n_maps * real(plan.n_cells()); n_values > kMostKept) {
-    throw InputError("The scores of ", plan.n_cells(), " cells in every fold",
-                     keep_null ? " and permutation" : "", " would take ", 8e-9 * n_values,
-                     " GB, and the limit is 8. Use fewer cells, folds or permutations",
-                     keep_null ? ", or leave out keep_null." : ".");
-  }
+  constexpr double kMapsOfATest = 8;
+  constexpr double kMapsOfANull = 60;  // most of them for its band
+  const Index n_relabelings = plan.relabelings.count;
+  const double n_maps = real(std::ssize(plan.folds.splits) + (keep_null ? n_relabelings : 0)) * 2 +
+                        (n_relabelings > 0 ? kMapsOfANull : kMapsOfATest);
+  require_memory(sizeof(double) * n_maps * real(std::ssize(plan.metrics)) * real(plan.n_cells()),
+                 sentence("The scores of ", plan.n_cells(), " cells in every fold",
+                          keep_null ? " and permutation" : ""),
+                 keep_null ? "Use fewer cells or permutations, or leave out keep_null=True."
+                           : "Use fewer cells or folds.");
 }
 
 std::optional<LinearFit> join_fits(const Planned& planned, const std::vector<FittedModel>& fits) {

@@ -12,6 +12,7 @@ TunedPipeline::Fit fit(const FeatureView& features, const Study& study, const Mo
   targets.class_names = study.class_names;
   CompleteStudy complete = complete_rows(targets, features.n_rows);
   check_options({}, complete.study, model.traits());
+  check_room(features.n_rows, features.n_columns, model.traits());
   Plan plan;
   plan.study = std::move(complete.study);
   plan.rows = std::move(complete.rows);

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "checks.hpp"
 #include "foldwise/inference/bayesian_prevalence.hpp"
 #include "foldwise/inference/p_values.hpp"
 
@@ -12,7 +13,6 @@ namespace {
 
 constexpr Index kDefaultFlips = 10'000;
 constexpr Index kDefaultCombinations = 1'000'000;
-constexpr Index kMostDraws = 10'000'000;
 
 void check_share(const char* name, double value) {
   if (!(value > 0 && value < 1)) {
@@ -21,9 +21,7 @@ void check_share(const char* name, double value) {
 }
 
 void check_options(const GroupOptions& options) {
-  if (const Index count = options.n_permutations.value_or(1); count < 1 || count > kMostDraws) {
-    throw InputError("n_permutations must be between 1 and ", kMostDraws, ", not ", count, ".");
-  }
+  check_permutations(options.n_permutations.value_or(1), 1);
   check_share("alpha", options.alpha);
   check_share("prevalence_threshold", options.prevalence_threshold);
   check_share("credibility", options.credibility);

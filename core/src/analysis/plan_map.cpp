@@ -53,7 +53,8 @@ Planned plan_map(const FeatureView& features, const Study& study, const ModelTra
                  const DecodeOptions& options, std::vector<Indices> neighborhoods,
                  bool generalize) {
   const auto [owners, overlap] = check_lists(neighborhoods, features.n_columns);
-  Planned planned = plan_decoding(features, study, model, options);
+  const ModelTraits of_cells{.task = model.task, .takes_gram = false};  // none holds all features
+  Planned planned = plan_decoding(features, study, of_cells, options);
   Plan& plan = planned.plan;
   std::vector states(features.n_columns, FeatureState::missing);
   for (const Index feature : plan.columns) {

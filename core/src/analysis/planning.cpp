@@ -189,6 +189,9 @@ Planned plan_decoding(const FeatureView& features, const Study& study, const Mod
   Planned planned;
   Plan& plan = planned.plan;
   CompleteStudy complete = complete_rows(study, features.n_rows);
+  if (options.preprocessing.select == 0) {
+    check_room(complete.study.n_rows(), features.n_columns, model);
+  }
   check_variation(complete.study.targets);
   check_options(options, complete.study, model);
   plan.study = std::move(complete.study);

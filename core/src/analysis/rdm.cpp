@@ -4,6 +4,7 @@
 
 #include "foldwise/linalg/products.hpp"
 #include "foldwise/runtime/error.hpp"
+#include "foldwise/runtime/memory.hpp"
 #include "foldwise/solvers/ridge.hpp"
 
 namespace foldwise {
@@ -194,6 +195,10 @@ void rdm(const FeatureView& features, const Study& study, const RdmOptions& opti
         return column >= 0 && column < features.n_columns;
       })) {
     throw InputError("A neighbourhood names a feature outside 0 to ", features.n_columns - 1, ".");
+  }
+  if (lists.size() == 0) {
+    require_memory(sizeof(double) * real(complete.study.n_rows()) * real(features.n_columns),
+                   "A copy of the features", "Use fewer samples or features.");
   }
   const Geometry geometry(complete.study, options);
   const Indices entries = index_range(complete.study.n_classes() * complete.study.n_classes());

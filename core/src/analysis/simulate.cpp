@@ -5,12 +5,17 @@
 
 #include "checks.hpp"
 #include "foldwise/crossval/held_out.hpp"
+#include "foldwise/runtime/memory.hpp"
 #include "foldwise/runtime/random.hpp"
 
 namespace foldwise {
 namespace {
 
 void check_sizes(const SimulationOptions& options, Index n_classes) {
+  constexpr double kValuesOfARow = 50;  // beside its features, in the folds
+  require_memory(3 * sizeof(double) * real(options.n_datasets),
+                 sentence("The scores of ", options.n_datasets, " data sets"),
+                 "Use at most 10 million.");
   if (options.n_features < 1 || options.n_datasets < 1 || options.n_datasets > 10'000'000) {
     throw InputError("There must be a feature, and from 1 to 10 million data sets, not ",
                      options.n_features, " and ", options.n_datasets, ".");
@@ -19,10 +24,9 @@ void check_sizes(const SimulationOptions& options, Index n_classes) {
     throw InputError("There must be two classes or more, with two samples each, not ",
                      options.n_classes, " classes in ", options.n_samples, " samples.");
   }
-  if (const double size = 8e-9 * real(options.n_samples) * real(options.n_features); size > 4) {
-    throw InputError("One data set would take ", size,
-                     " GB, and the limit is 4. Use fewer samples or features.");
-  }
+  require_memory(
+      sizeof(double) * real(options.n_samples) * (real(options.n_features) + kValuesOfARow),
+      "One data set", "Use fewer samples or features.");
   if (!(options.effect >= 0 && options.effect < 1e6) || !(options.level > 0 && options.level < 1)) {
     throw InputError("effect must be zero or positive, and alpha between 0 and 1, not ",
                      options.effect, " and ", options.level, ".");

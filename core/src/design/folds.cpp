@@ -4,6 +4,7 @@
 #include <set>
 
 #include "foldwise/runtime/error.hpp"
+#include "foldwise/runtime/memory.hpp"
 #include "foldwise/runtime/random.hpp"
 #include "foldwise/solvers/basis.hpp"
 
@@ -16,6 +17,10 @@ constexpr Index kMostSingleGroups = 20;
 constexpr double kMostEntries = 2e8;
 
 void check_size(double n_folds, Index n_rows) {
+  constexpr double kBytesOfAFold = 2000;  // its outcomes and tallies
+  // The plan and the result each list every fold's rows.
+  require_memory(n_folds * (2 * sizeof(Index) * real(n_rows) + kBytesOfAFold),
+                 sentence(n_folds, " folds of ", n_rows, " rows"), "Use fewer folds or repeats.");
   if (n_folds * real(n_rows) > kMostEntries) {
     throw InputError("There would be ", n_folds, " folds of ", n_rows,
                      " rows, and folds × rows is ", "limited to ", kMostEntries,

@@ -5,6 +5,8 @@
 #include <memory>
 
 #include "foldwise/linalg/tiles.hpp"
+#include "foldwise/runtime/error.hpp"
+#include "foldwise/runtime/memory.hpp"
 
 #ifdef __linux__
 #include <sys/mman.h>
@@ -13,6 +15,10 @@
 namespace foldwise {
 
 Matrix allocate(Index n_rows, Index n_columns) {
+  if (const double size = sizeof(double) * real(n_rows) * real(n_columns); size > kAlwaysFits) {
+    require_memory(size, sentence("A matrix of ", n_rows, " × ", n_columns, " numbers"),
+                   "Use fewer samples or features.");
+  }
   Matrix matrix(n_rows, n_columns);
 #ifdef __linux__
   constexpr std::size_t kPage = 4096;

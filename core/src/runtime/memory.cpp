@@ -17,8 +17,6 @@ namespace foldwise {
 namespace {
 
 constexpr double kUnlimited = std::numeric_limits<double>::infinity();
-/// Less than this is granted without asking the system, which takes a few files to read.
-constexpr double kAlwaysFits = 1e8;
 
 double lowest_limit(const std::string& mount, std::string group, const char* file) {
   double lowest = kUnlimited;

@@ -22,6 +22,7 @@ from foldwise.errors import InputError
 from foldwise.io.samples import Samples
 from foldwise.layout import Layout, storable
 from foldwise.map_labeling import CellLabeler
+from foldwise.memory import require_memory
 from foldwise.options import CONFOUND_MODELS, read_folds, read_seed
 from foldwise.provenance import recorded
 from foldwise.result import Finding
@@ -152,7 +153,11 @@ def encode(
     values = targets.values
     widths = [sum(spaces[name].values.shape[1] for name in own) for own in models.values()]
     n_lags = len(window.samples)
-    _check_size(len(models) * len(values) + keep_weights * n_lags * sum(widths), values)
+    require_memory(
+        (len(models) * len(values) + keep_weights * n_lags * sum(widths)) * values[:1].nbytes,
+        "The predictions and weights",
+        "Use fewer targets or lags, or keep_weights=False.",
+    )
     predictions = np.empty((len(models), *values.shape), values.dtype)
     weights = np.empty((keep_weights * n_lags * sum(widths), values.shape[1]), values.dtype)
     each_weights = np.split(weights, n_lags * np.cumsum(widths)[:-1]) if keep_weights else []
@@ -221,15 +226,6 @@ def encode(
     }
     findings = [Finding(f.code, f.evidence, f.remedy) for f in (*data.notes, *core.findings)]
     return EncodingResult(arrays, findings, settings)
-
-
-def _check_size(n_rows: int, targets: NDArray[Any]) -> None:
-    size = n_rows * targets.shape[1] * targets.itemsize
-    if size > 256e9:
-        raise InputError(
-            f"The predictions and weights would take {size / 1e9:.3g} GB. Use fewer targets or "
-            "lags, or keep_weights=False."
-        )
 
 
 def _feature_names(space: str, layout: Layout) -> list[str]:

@@ -12,11 +12,10 @@ from foldwise.arguments import choose
 from foldwise.dataset import load_dataset
 from foldwise.errors import InputError
 from foldwise.layout import Layout, storable
+from foldwise.memory import require_memory
 from foldwise.over.reading import read_over
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 from foldwise.study import code_study
-
-_MOST_BYTES = 16e9
 
 
 def rdm(
@@ -80,11 +79,11 @@ def rdm(
         options.set_cells(cover.lists, cells.places)
     conditions = storable(study.classes)
     shape = (*cells.shape, len(conditions), len(conditions))
-    if (size := math.prod(shape) * data.values.itemsize) > _MOST_BYTES:
-        raise InputError(
-            f"RDMs of {len(conditions)} conditions in {math.prod(cells.shape)} places would take "
-            f"{size / 1e9:.3g} GB. Use fewer conditions, a cropped image or an atlas."
-        )
+    require_memory(
+        math.prod(shape) * data.values.itemsize,
+        f"RDMs of {len(conditions)} conditions in {math.prod(cells.shape)} places",
+        "Use fewer conditions, a cropped image or an atlas.",
+    )
     values = np.full(shape, np.nan, data.values.dtype)
     with progress_bar(progress, "Measuring") as update, single_threaded_blas:
         threads = count_threads(n_jobs)

@@ -15,12 +15,13 @@ from foldwise import _core
 from foldwise.arguments import choose, whole_number
 from foldwise.errors import InputError
 from foldwise.io.samples import as_matrix
+from foldwise.memory import require_memory
 from foldwise.options import read_seed
 from foldwise.runtime import count_threads, single_threaded_blas
 
 MEASURES = {name.replace("_", "-"): own for name, own in _core.PidMeasure.__members__.items()}
 _MOST_CLASSES = 10
-_MOST_VALUES = 2**31
+_BYTES_OF_A_TARGET = 64  # its place in each variable, and its results
 
 
 class InformationWarning(UserWarning):
@@ -124,8 +125,10 @@ def read_variables(given: Mapping[str, Any], *, numeric: bool = False) -> tuple[
             f"The axes after the samples are targets, and must broadcast, but {shapes}. "
             "For the components of one variable, use fw.info.Vector(x)."
         ) from error
-    if math.prod(shape) > _MOST_VALUES // 8:
-        raise InputError(f"These shapes broadcast to {math.prod(shape):,} targets. Give fewer.")
+    n_targets = math.prod(shape)
+    require_memory(
+        _BYTES_OF_A_TARGET * n_targets, f"A broadcast to {n_targets:,} targets", "Give fewer."
+    )
     labeled = [own.axes for own in read.values() if own.axes.labels and own.axes.shape == shape]
     axes = labeled[0] if labeled else Axes(shape, {})
     for other in labeled[1:]:
@@ -154,6 +157,7 @@ class _Variable:
         array = as_array(name, given)
         if array.ndim == 0 or array.size == 0 or array.dtype.kind == "c":
             raise InputError(f"{name} must hold real values, with the samples on its first axis.")
+        require_memory(8 * array.size, name, "Use fewer samples or targets.")
         is_vector = Vector in marks and array.ndim > 1
         self.name = name
         self.index = given.index if isinstance(given, pd.Series | pd.DataFrame) else None

@@ -9,6 +9,7 @@ from foldwise.arguments import amount
 from foldwise.errors import InputError
 from foldwise.io.sensors import positions_of
 from foldwise.layout import Layout, even_step
+from foldwise.memory import require_memory
 from foldwise.over.adjacency import sensor_links
 from foldwise.over.cover import Cover, lists_of_rows, require_axis
 
@@ -39,6 +40,11 @@ class Windows:
         width = _count_points("width", self.width, times)
         step = 1 if self.step is None else _count_points("step", self.step, times)
         windows = np.lib.stride_tricks.sliding_window_view(np.arange(len(times)), width)[::step]
+        require_memory(
+            8 * windows.size * (layout.n_features // len(times)),
+            f"The lists of the features in {len(windows)} windows",
+            "Use narrower windows or a longer step.",
+        )
         middles = times.to_numpy()[windows[:, [0, -1]]].mean(axis=1)
         cells = _only_axis(layout, "time", pd.Index(middles))
         description = f"windows of {width} time points, in steps of {step}"

@@ -5,6 +5,9 @@
 
 namespace foldwise {
 
+/// Less than this is granted without asking the system, which takes a few files to read.
+inline constexpr double kAlwaysFits = 1e8;
+
 /// The lowest memory limit, in bytes, of the process's control group and of those around it, as
 /// SLURM and containers set them. Infinite without one. `root` holds `proc` and `sys`.
 double control_group_limit(const std::string& root = "");
