@@ -1,14 +1,19 @@
 """On a real Dask cluster of two worker processes, on loopback."""
 
+import json
 import os
+import re
 import signal
+import socket
 import sys
 import threading
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 from chunk_cases import CASES, EPOCHS, FLAT, Y, assert_same, cut_into
+from dask_jobqueue.slurm import SLURMJob
 from distributed import Client, LocalCluster
 from distributed.comm.tcp import TCP
 from sklearn.linear_model import RidgeClassifier
@@ -18,6 +23,8 @@ from sklearn.preprocessing import FunctionTransformer
 import foldwise as fw
 from foldwise.chunks.courier import Courier
 from foldwise.chunks.dispatch import Dispatch
+from foldwise.cli import cluster as cluster_options
+from foldwise.cli import main
 
 
 @pytest.fixture(scope="module")
@@ -198,6 +205,35 @@ def test_a_worker_with_another_version_is_refused(client):
             fw.decode(FLAT, Y, client=client)
     finally:
         client.run(claim, fw.__version__, workers=odd)
+
+
+@pytest.mark.parametrize("by_file", [False, True])
+def test_a_command_runs_on_a_schedulers_workers(by_file, client, fetched, command, tmp_path):
+    scheduler = client.scheduler.address
+    if by_file:
+        scheduler = tmp_path / "scheduler.json"
+        scheduler.write_text(json.dumps(client.scheduler_info(), default=str))
+    assert main([*command, "--scheduler", str(scheduler)]) == 0
+    assert len(fetched) == 2
+    np.testing.assert_array_equal(fw.load("out/result.nc").null, fw.decode(FLAT, Y).null)
+
+
+def test_a_scheduler_that_is_not_there_is_named(command, capsys, monkeypatch):
+    monkeypatch.setattr(cluster_options, "_CONNECT_SECONDS", 0.1)
+    assert main([*command, "--scheduler", "schedular.json"]) == 1
+    assert "neither a scheduler file nor an address" in capsys.readouterr().err
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        assert main([*command, "--scheduler", f"127.0.0.1:{deaf.getsockname()[1]}"]) == 1
+    assert "No Dask scheduler answers" in capsys.readouterr().err
+
+
+def test_the_manuals_job_script_starts_workers():
+    manual = (Path(__file__).parents[2] / "docs" / "clusters.md").read_text(encoding="utf-8")
+    call = re.search(r"^cluster = SLURMCluster(\(.*?^\))", manual, re.MULTILINE | re.DOTALL)[1]
+    script = SLURMJob("tcp://127.0.0.1:8786", "job", **eval(f"dict{call}")).job_script()
+    for line in ("--cpus-per-task=16", "--mem=60G", "-t 04:00:00", "--nthreads 16"):
+        assert line in script
 
 
 def test_what_is_no_client_is_refused():

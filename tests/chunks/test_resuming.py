@@ -1,5 +1,10 @@
 import errno
 import os
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,8 +16,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import foldwise as fw
+from foldwise import decoding
 from foldwise.chunks import fingerprint
 from foldwise.chunks.courier import Courier
+from foldwise.cli import main
 
 
 @pytest.fixture
@@ -149,3 +156,59 @@ def test_a_checkpoint_that_is_no_folder_is_refused(tmp_path):
         fw.decode(FLAT, Y, checkpoint=tmp_path / "file")
     with pytest.raises(fw.InputError, match="path of a folder"):
         fw.decode(FLAT, Y, checkpoint=True)
+
+
+# The command as it is, but killed once it has saved two chunks.
+KILLED = """
+import os, signal, sys
+from foldwise.chunks.courier import Courier
+from foldwise.cli import main
+
+def keep(self, ticket, result, real=Courier.keep, kept=[]):
+    real(self, ticket, result)
+    kept.append(ticket)
+    if len(kept) == 2:
+        os.kill(os.getpid(), signal.SIGKILL)
+
+Courier.keep = keep
+Courier.takes_short_runs = lambda self: True
+Courier.open = lambda self, plan, _, real=Courier.open: real(self, plan, 8)
+main(sys.argv[1:])
+"""
+
+
+def test_a_killed_command_goes_on_from_its_chunks(command, computed, capsys):
+    killed = subprocess.run([sys.executable, "-c", KILLED, *command, "--n-jobs", "1"], check=False)
+    assert killed.returncode == -signal.SIGKILL
+    assert len(list(Path("out").glob("*/*.chunk"))) == 2
+
+    assert main([*command, "--n-jobs", "2"]) == 0
+    assert "2 of 8 chunks" in capsys.readouterr().err
+    assert sorted(first for _, _, first, _ in computed) == list(range(257, 1000, 128))
+    assert not any(path.name.startswith(".") for path in Path("out").iterdir())
+    resumed, expected = fw.load("out/result.nc"), fw.decode(FLAT, Y)
+    for name in ("score", "null", "fold_scores", "weights"):
+        np.testing.assert_array_equal(getattr(resumed, name), getattr(expected, name))
+
+
+def test_a_short_command_neither_cuts_nor_saves(command, monkeypatch):
+    monkeypatch.setattr(Courier, "open", lambda *_: pytest.fail("The run was cut."))
+    assert main(command) == 0
+
+
+@pytest.mark.parametrize(("more", "is_saved"), [([], True), (["--no-checkpoint"], False)])
+def test_a_long_command_saves_its_chunks_unless_told_not_to(more, is_saved, command, monkeypatch):
+    counts = []
+
+    def stop(*arguments):
+        counts.append(arguments[-1])
+        raise KeyboardInterrupt
+
+    @contextmanager
+    def stopping_bar(*_):
+        yield stop
+
+    monkeypatch.setattr(Courier, "open", stop)
+    monkeypatch.setattr(decoding, "progress_bar", stopping_bar)
+    assert main([*command, "--model", "svm", "--n-permutations", "1000000", *more]) == 130
+    assert (counts[0] > 10) == is_saved
