@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 from chunk_cases import CASES, EPOCHS, FLAT, Y, assert_same, cut_into
-from dask_jobqueue.slurm import SLURMJob
 from distributed import Client, LocalCluster
 from distributed.comm.tcp import TCP
 from sklearn.linear_model import RidgeClassifier
@@ -228,7 +227,10 @@ def test_a_scheduler_that_is_not_there_is_named(command, capsys, monkeypatch):
     assert "No Dask scheduler answers" in capsys.readouterr().err
 
 
-def test_the_manuals_job_script_starts_workers():
+def test_the_manuals_job_script_starts_workers(monkeypatch):
+    monkeypatch.setattr(signal, "signal", lambda *_: None)  # the import takes over Ctrl-C
+    from dask_jobqueue.slurm import SLURMJob
+
     manual = (Path(__file__).parents[2] / "docs" / "clusters.md").read_text(encoding="utf-8")
     call = re.search(r"^cluster = SLURMCluster(\(.*?^\))", manual, re.MULTILINE | re.DOTALL)[1]
     script = SLURMJob("tcp://127.0.0.1:8786", "job", **eval(f"dict{call}")).job_script()

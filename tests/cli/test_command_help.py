@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import foldwise as fw
-from foldwise.cli import decode, main, models, over, recordings
+from foldwise.cli import cluster, decode, main, models, over, recordings
 from foldwise.cli.config import read_config
 from foldwise.cli.help import overview
 from foldwise.cli.parsing import COMMANDS, Command, check_presence, read_words
@@ -71,6 +71,7 @@ def test_help_has_examples_and_fits_80_columns(name, capsys, monkeypatch):
 def test_each_option_is_an_argument_of_the_command_or_the_library(name, function):
     command = Command.named(name)
     built = (*models.PARAMETERS, *models.POSTHOC, models.GRAND_AVERAGE, *decode.SECOND_DATA)
+    built += cluster.OPTIONS
     known = {own.argument for own in (*built, *over.CELLS, *over.CORRECTION, *recordings.CUTTING)}
     for taker in (command.run, getattr(fw, function)):
         known |= set(inspect.signature(taker).parameters)

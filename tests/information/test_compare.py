@@ -321,7 +321,7 @@ def test_rdms_over_time_are_matched_by_their_conditions():
         (lambda: fw.compare(MODELS, OBSERVED, measure="imin"), "not defined for Gaussian"),
         (lambda: fw.compare(MODELS, np.r_[np.inf, OBSERVED[1:]]), "infinity in the observed"),
         (lambda: fw.compare(MODELS, OBSERVED, cv=[([], [0, 1]), ([], [1])]), "twice"),
-        (lambda: fw.compare(MODELS, OBSERVED, n_permutations=10**12), "would take about"),
+        (lambda: fw.compare(MODELS, OBSERVED, n_permutations=10**12), "GB of memory"),
         (lambda: fw.compare(*simulate((5,))), "at least 10"),
         (lambda: fw.compare(simulate((50, 2))[0], np.ones((50, 3))), "targets of a"),
         (lambda: fw.compare(geometries(0)[0], geometries(0, 9)[1]), "other conditions"),
