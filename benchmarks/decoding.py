@@ -1,22 +1,33 @@
-"""Times `decode` beside its fastest peer, on the same folds and in one run."""
+"""Single decodings beside scikit-learn and NumPy, on the same folds."""
 
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from harness import Entry, Race
-from numpy_peers import lda_null
+from harness import Entry, Race, agree, from_parts, seconds
+from numpy_peers import lda_null, ridge_null
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression, RidgeClassifier, RidgeCV
-from sklearn.model_selection import GridSearchCV, cross_val_score, permutation_test_score
+from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC, LinearSVC
 
 import foldwise as fw
+
+SMALL, USUAL, LARGE = (100, 50), (200, 20_000), (200, 200_000)
+SQUARE, TALL = (1000, 800), (50_000, 100)
+NAMES = {
+    "lda": "LDA",
+    "logistic": "Logistic",
+    "svm": "Linear SVM",
+    "naive-bayes": "Naive Bayes",
+    "ridge": "Tuned ridge",
+}
 
 
 def simulate(n_samples: int, n_features: int, n_classes: int = 2) -> tuple[Any, Any, Any]:
@@ -31,86 +42,117 @@ def simulate(n_samples: int, n_features: int, n_classes: int = 2) -> tuple[Any, 
     return X, y, confounds
 
 
+def memory_mapped(X: Any) -> Any:
+    with tempfile.TemporaryFile() as file:
+        X.tofile(file)
+        return np.memmap(file, X.dtype, "r", shape=X.shape)
+
+
+LAYOUTS: dict[str, Callable[[Any], Any]] = {
+    "float32": lambda X: X.astype(np.float32),
+    "column-major": np.asfortranarray,
+    "every second column": lambda X: np.repeat(X, 2, axis=1)[:, ::2],
+    "memory-mapped": memory_mapped,
+}
+
+
+def peers_of(model: str, shape: tuple[int, ...]) -> list[Any]:
+    """The estimators that could be the fastest of their kind at this shape."""
+    n_samples, n_features = shape[:2]
+    lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
+    svm = SVC(kernel="linear", class_weight="balanced")
+    return {
+        "lda": [RidgeClassifier(), *[lda] * (n_features <= 100)],
+        "logistic": [LogisticRegression(class_weight="balanced")],
+        "svm": [LinearSVC(loss="hinge", class_weight="balanced") if n_samples > 2000 else svm],
+        "naive-bayes": [GaussianNB()],
+        "ridge": [RidgeCV(np.logspace(-2, 6, 17))],
+    }[model]
+
+
+def cross_validation_seconds(peer: Any, X: Any, y: Any, folds: Any, n_jobs: int) -> float:
+    """Long ones are scaled up from some of the folds."""
+
+    def run(count: int) -> None:
+        cross_val_score(peer, X, y, cv=folds[:count], n_jobs=n_jobs)
+
+    if len(folds) > 20:
+        run(2)  # starts the workers
+        return from_parts(run, 4, 20, len(folds))
+    if n_jobs == 1 and (whole := seconds(partial(run, 1), 1) * len(folds)) > 2:
+        return whole
+    return seconds(partial(run, len(folds)))
+
+
 def against_scikit_learn(
     name: str,
-    shape: tuple[int, ...],
     model: Any,
-    *peers: Any,
-    n_permutations: int = 0,
+    shape: tuple[int, ...],
+    peers: list[Any] | None = None,
+    layout: Callable[[Any], Any] = np.asarray,
     **options: Any,
 ) -> Entry:
+    """With permutations there are two confounds too. The peer ignores them, and refits."""
+
     def build() -> Race:
-        X, y, _ = simulate(*shape)
-        ours = partial(
-            fw.decode, X, y, model=model, cv=10, n_permutations=n_permutations, **options
-        )
+        X, y, confounds = simulate(*shape, *[0] * (model == "ridge"))
+        X, settings = layout(X), {"cv": 10, "n_permutations": 0} | options
+        if settings["n_permutations"]:
+            settings["confounds"] = confounds
+        ours = partial(fw.decode, X, y, model=model, **settings)
         folds = ours(n_permutations=0).folds
-        run = (
-            partial(permutation_test_score, n_permutations=n_permutations)
-            if n_permutations
-            else cross_val_score
-        )
-        selection = [SelectKBest(k=options["select"])] if "select" in options else []
-        works = {
-            f"{type(peer).__name__}, n_jobs={n_jobs}": partial(
-                run,
-                make_pipeline(StandardScaler(), *selection, peer),
-                X,
-                y,
-                cv=folds,
-                n_jobs=n_jobs,
-            )
-            for peer in peers
+        steps = [StandardScaler(), *[SelectKBest(k=options.get("select"))] * ("select" in options)]
+        estimates = {
+            f"{type(peer).__name__}, n_jobs={n_jobs}": (1 + settings["n_permutations"])
+            * cross_validation_seconds(make_pipeline(*steps, peer), X, y, folds, n_jobs)
+            for peer in peers or peers_of(model, shape)
             for n_jobs in (1, -1)
         }
-        return Race(ours, works)
+        target = {"svm": 10, "logistic": 3}.get(model, 2) if name in NAMES.values() else 2
+        return Race(ours, estimates=estimates, target=target if shape == USUAL else 2)
 
-    title = f"{name}, {shape[0]:,} × {shape[1]:,}"
-    return title, build
+    return f"{name}, {shape[0]:,} × {shape[1]:,}", build
 
 
-def against_numpy(name: str, shape: tuple[int, int], **options: Any) -> Entry:
+def against_numpy(model: str, shape: tuple[int, int], target: float = 2) -> Entry:
     def build() -> Race:
-        X, y, confounds = simulate(*shape)
-        ours = partial(fw.decode, X, y, confounds=confounds, cv=10, **options)
+        ridge = model == "Ridge"
+        X, y, confounds = simulate(*shape, 0 if ridge else 2)
+        chosen = fw.Ridge(shape[1]) if ridge else "lda"
+        ours = partial(fw.decode, X, y, confounds=confounds, cv=10, model=chosen)
         result = ours()
-        peer = partial(lda_null, X, y, confounds, result.folds, 1000)
-        if abs(peer()[0] - result.score) > 1e-9:
-            raise AssertionError("The peer computes something else.")
-        return Race(ours, {"NumPy": peer})
+        peer = partial(ridge_null if ridge else lda_null, X, y, confounds, result.folds, 1000)
+        agree(result.score, peer()[0], 1e-9)
+        return Race(ours, {"NumPy": peer}, target=target)
 
-    title = f"{name}, {shape[0]:,} × {shape[1]:,}"
-    return title, build
+    return f"{model}, 2 confounds, 1000 permutations, {shape[0]:,} × {shape[1]:,}", build
 
 
 def races() -> Iterator[Entry]:
-    wide, middle, small, tall = (200, 20_000), (1000, 800), (100, 50), (50_000, 100)
-    lda = LinearDiscriminantAnalysis(solver="lsqr", shrinkage="auto")
-    svm, rbf = SVC(kernel="linear", class_weight="balanced"), SVC(class_weight="balanced")
-    logistic = LogisticRegression(class_weight="balanced")
-    ridge = RidgeCV(np.logspace(-2, 6, 17))
-    null = "LDA, 2 confounds, 1000 permutations"
-    yield against_numpy(null, wide)
-    yield against_numpy(f"{null}, linear confounds", wide, confound_model="linear")
-    yield against_numpy(null, (400, 5000))
-    for shape in (wide, middle, small, tall):
-        hinge = LinearSVC(loss="hinge", class_weight="balanced")
-        yield against_scikit_learn("Linear SVM", shape, "svm", hinge if shape == tall else svm)
-        yield against_scikit_learn("Logistic", shape, "logistic", logistic)
-        yield against_scikit_learn(
-            "LDA", shape, "lda", RidgeClassifier(), *([] if shape == wide else [lda])
-        )
-        yield against_scikit_learn("Naive Bayes", shape, "naive-bayes", GaussianNB())
-        yield against_scikit_learn("Tuned ridge", (*shape, 0), "ridge", ridge)
-    for shape in (wide, middle, (5000, 20)):
-        yield against_scikit_learn("RBF SVM", shape, fw.SVM(kernel="rbf"), rbf)
-    yield against_scikit_learn("Logistic, 8 classes", (800, 500, 8), "logistic", logistic)
-    yield against_scikit_learn("Linear SVM, 8 classes", (800, 500, 8), "svm", svm)
+    yield against_numpy("LDA", USUAL, 3)
+    for shape in (SMALL, LARGE, (400, 5000), (2000, 100)):
+        yield against_numpy("LDA", shape)
+    yield against_numpy("Ridge", USUAL)
+    for model, name in NAMES.items():
+        race = partial(against_scikit_learn, model=model)
+        for shape in (SMALL, USUAL, LARGE, SQUARE, TALL):
+            yield race(name, shape=shape)
+        if model != "ridge":
+            yield race(f"{name}, 8 classes", shape=(800, 500, 8))
+        yield race(f"{name}, leave one out", shape=(500, 100), cv="loo")
+        if model != "lda":
+            name += ", 2 confounds, 100 permutations"
+            yield race(name, shape=(200, 2000), n_permutations=100)
+    for name, layout in LAYOUTS.items():
+        yield against_scikit_learn(f"LDA, {name}", "lda", USUAL, layout=layout)
+    yield against_scikit_learn("LDA, float32", "lda", TALL, layout=LAYOUTS["float32"])
+    yield against_scikit_learn("LDA, 50 classes", "lda", (2000, 300, 50))
+    yield against_scikit_learn("LDA, leave one out", "lda", (100, 20_000), cv="loo")
+    yield against_scikit_learn("LDA, best 500 features", "lda", USUAL, select=500)
+    for shape in (USUAL, SQUARE, (5000, 20)):
+        rbf = SVC(class_weight="balanced")
+        yield against_scikit_learn("RBF SVM", fw.SVM(kernel="rbf"), shape, [rbf])
     costs = [0.001, 0.1, 10]
-    yield against_scikit_learn(
-        "Tuned SVM", (200, 2000), fw.SVM(costs), GridSearchCV(svm, {"C": costs})
-    )
-    yield against_scikit_learn("LDA, best 500 features", wide, "lda", RidgeClassifier(), select=500)
-    yield against_scikit_learn(
-        "Linear SVM, 100 permutations", small, "svm", svm, n_permutations=100
-    )
+    for model, tuned in [("svm", fw.SVM(costs)), ("logistic", fw.Logistic(costs))]:
+        search = GridSearchCV(peers_of(model, USUAL)[0], {"C": costs})
+        yield against_scikit_learn(f"{NAMES[model]}, C tuned", tuned, (200, 2000), [search])

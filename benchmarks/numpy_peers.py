@@ -1,44 +1,69 @@
-"""Peers in NumPy: two-class LDA of wide data with confounds and permutations, and prevalence."""
+"""Peers in NumPy, for work that no package does quickly."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+Folds = list[tuple[Array, Array]]
 
 
-def lda_null(
-    X: Array, y: Array, confounds: Array, folds: list[tuple[Array, Array]], n_permutations: int
-) -> Array:
-    """The observed and null scores, from one Gram matrix and one solve in each fold.
-
-    This is less than `decode` does by default: confounds are only linear, permutations ignore
-    them, and there are no weights, patterns or checks.
-    """
+def shuffled_in_folds(y: Array, folds: Folds, n_permutations: int) -> Array:
     rng = np.random.default_rng(0)
     labels = np.repeat(y[:, None], n_permutations + 1, axis=1).astype(float)
     for _, test in folds:
         labels[test, 1:] = rng.permuted(labels[test, 1:], axis=0)
-    design = np.column_stack([np.ones(len(y)), confounds])
-    scores = np.zeros(n_permutations + 1)
+    return labels
+
+
+def cleaned(X: Array, confounds: Array, folds: Folds) -> Iterator[tuple[Array, Array, Array]]:
+    """Each fold's scaled residuals, with the training rows first."""
+    design = np.column_stack([np.ones(len(X)), confounds])
     for train, test in folds:
-        n, p, rows = len(train), X.shape[1], np.concatenate([train, test])
+        n, rows = len(train), np.concatenate([train, test])
         Z = X[rows]
         Z -= design[rows] @ (np.linalg.pinv(design[train]) @ Z[:n])
         Z *= np.sqrt(n / np.einsum("ij,ij->j", Z[:n], Z[:n]))
-        gram = Z @ Z.T
-        own = gram[:n, :n]
+        yield train, test, Z
+
+
+def lda_null(X: Array, y: Array, confounds: Array, folds: Folds, n_permutations: int) -> Array:
+    """The observed and null scores, from one Gram or scatter matrix and one solve in each fold.
+
+    This is less than `decode` does by default: confounds are only linear, permutations ignore
+    them, and there are no weights, patterns or checks.
+    """
+    labels = shuffled_in_folds(y, folds, n_permutations)
+    scores = np.zeros(n_permutations + 1)
+    for train, test, Z in cleaned(X, confounds, folds):
+        n, p = len(train), X.shape[1]
+        rows = (Z @ Z.T)[:, :n] if p > n else Z
+        own = rows[:n] if p > n else Z[:n].T @ Z[:n]
+        norms = np.diag(own) if p > n else np.einsum("ij,ij->i", Z[:n], Z[:n])
         squares = np.sum(own**2)
-        shrinkage = min((np.sum(np.diag(own) ** 2) - squares / n) / (squares - n * n * p), 1)
+        shrinkage = min((np.sum(norms**2) - squares / n) / (squares - n * n * p), 1)
         share = labels[train].mean(0)
         contrasts = (labels[train] - share) / (n * share * (1 - share))
-        duals = np.linalg.solve((1 - shrinkage) / n * own + shrinkage * np.eye(n), contrasts)
-        outputs = gram[:, :n] @ duals
-        distance = np.einsum("ij,ij->j", contrasts, outputs[:n])
-        said, truth = outputs[n:] + (share - 0.5) * distance > 0, labels[test] == 1
+        pulled = contrasts if p > n else Z[:n].T @ contrasts
+        solved = np.linalg.solve((1 - shrinkage) / n * own + shrinkage * np.eye(len(own)), pulled)
+        distance = np.einsum("ij,ij->j", pulled, own @ solved if p > n else solved)
+        said, truth = rows[n:] @ solved + (share - 0.5) * distance > 0, labels[test] == 1
         scores += (said & truth).sum(0) / truth.sum(0) + (~said & ~truth).sum(0) / (~truth).sum(0)
     return scores / (2 * len(folds))
+
+
+def ridge_null(X: Array, y: Array, confounds: Array, folds: Folds, n_permutations: int) -> Array:
+    """The same for ridge regression of wide data, whose penalty is the number of features."""
+    labels = shuffled_in_folds(y, folds, n_permutations)
+    scores = np.zeros(n_permutations + 1)
+    for train, test, Z in cleaned(X, confounds, folds):
+        n, gram = len(train), Z @ Z.T
+        operator = np.linalg.solve(gram[:n, :n] + X.shape[1] * np.eye(n), gram[:n, n:])
+        said, truth = (own - own.mean(0) for own in (operator.T @ labels[train], labels[test]))
+        scores += (said * truth).sum(0) / np.sqrt((said**2).sum(0) * (truth**2).sum(0))
+    return scores / len(folds)
 
 
 def prevalence_p_values(maps: Any, picks: Any) -> tuple[Any, Any]:
