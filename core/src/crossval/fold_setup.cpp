@@ -4,6 +4,7 @@
 
 #include "foldwise/design/inner_folds.hpp"
 #include "foldwise/preprocess/shared_grams.hpp"
+#include "foldwise/preprocess/shared_scatter.hpp"
 #include "foldwise/runtime/parallel.hpp"
 
 namespace foldwise {
@@ -22,10 +23,6 @@ ConfoundFit fit_split(const Plan& plan, const Split& split) {
 /// `n_rows` rows at hand. For the others, a product of their own rows is cheaper.
 void share_grams(const Job& job, std::vector<FoldSetup>& setups, Index n_rows) {
   const Plan& plan = job.plan;
-  if (!job.model.traits().takes_gram || plan.preprocessing.depends_on_labels() ||
-      plan.mapping != Mapping::none) {
-    return;
-  }
   const Indices& columns = plan.neighborhoods[0];
   std::vector<FoldSetup*> takers;
   std::vector<const RowFit*> fits;
@@ -43,11 +40,27 @@ void share_grams(const Job& job, std::vector<FoldSetup>& setups, Index n_rows) {
   std::vector<FoldGram> grams =
       shared_grams(job.features, fits, columns, plan.preprocessing.standardize);
   for (Index k = 0; k < std::ssize(takers); ++k) {
-    takers[k]->gram = std::make_shared<const FoldGram>(std::move(grams[k]));
+    takers[k]->shared.gram = std::make_shared<const FoldGram>(std::move(grams[k]));
   }
 }
 
-std::vector<FoldSetup> set_up_among(const Job& job, std::vector<Split> splits, Index n_rows) {
+/// The same for the scatter matrices of tall splits, which are computed only if they are asked for.
+void share_scatters(const Job& job, std::vector<FoldSetup>& setups, const Indices& rows) {
+  constexpr Index kLeastFeatures = 48;  // Fewer cost no more to multiply than to read.
+  const Indices& columns = job.plan.neighborhoods[0];
+  const auto shared =
+      std::make_shared<const SharedScatter>(job.features, take(job.plan.rows, rows), columns);
+  for (FoldSetup& setup : setups) {
+    if (std::ssize(columns) >= kLeastFeatures &&
+        4 * setup.split.train.size() >= 3 * rows.size()) {
+      setup.shared.scatter = shared;
+    }
+  }
+}
+
+/// `rows` has every row of the splits.
+std::vector<FoldSetup> set_up_among(const Job& job, std::vector<Split> splits,
+                                    const Indices& rows) {
   std::vector<FoldSetup> setups(splits.size());
   std::vector<ConfoundFit*> fits(splits.size());
   parallel_for(std::ssize(splits), [&](Index k) {
@@ -58,7 +71,11 @@ std::vector<FoldSetup> set_up_among(const Job& job, std::vector<Split> splits, I
   if (job.plan.preprocessing.confound_model == ConfoundModel::automatic) {
     drop_needless_splines(job.features, job.plan.columns, fits);
   }
-  share_grams(job, setups, n_rows);
+  if (job.model.traits().takes_gram && !job.plan.preprocessing.depends_on_labels() &&
+      job.plan.mapping == Mapping::none) {
+    share_grams(job, setups, std::ssize(rows));
+    share_scatters(job, setups, rows);
+  }
   return setups;
 }
 
@@ -94,7 +111,7 @@ Split whole_split(const Plan& plan) {
 }
 
 std::vector<FoldSetup> set_up_folds(const Job& job, std::vector<Split> splits) {
-  return set_up_among(job, std::move(splits), job.plan.study.n_rows());
+  return set_up_among(job, std::move(splits), index_range(job.plan.study.n_rows()));
 }
 
 std::vector<FoldSetup> set_up_inner_folds(const Job& job, const Indices& train, Index fold,
@@ -108,7 +125,7 @@ std::vector<FoldSetup> set_up_inner_folds(const Job& job, const Indices& train, 
     partition = take(partition, sources);
   }
   return set_up_among(job, inner_splits(train, partition, plan.study, plan.serial, plan.seed),
-                      std::ssize(train));
+                      train);
 }
 
 }  // namespace foldwise

@@ -146,7 +146,7 @@ Pipeline::Pipeline(const Job& job, const FoldSetup& setup, Columns columns, cons
       setup_(setup),
       columns_(columns),
       features_(job.features, setup.confounds.fit, columns, job.plan.preprocessing.standardize,
-                setup.gram.get()),
+                setup.shared),
       transfer_(transfer),
       n_selected_(count_selected(job.plan.preprocessing.select, features_.n_features())) {
   if (transfer != nullptr) {

@@ -33,6 +33,24 @@ void solve_vector(const Matrix& lower, Eigen::Map<RowVector> x) {
   }
 }
 
+/// A few right sides: the same holds, so the BLAS gets only small triangles on the diagonal.
+void solve_few(const Matrix& lower, Matrix& x) {
+  constexpr Index kBand = 48;
+  const Index size = lower.rows();
+  for (Index first = 0; first < size; first += kBand) {
+    const Index count = std::min(kBand, size - first);
+    x.middleRows(first, count) -= product(lower.block(first, 0, count, first), x.topRows(first));
+    solve_triangle(lower.block(first, first, count, count), false, false,
+                   x.middleRows(first, count));
+  }
+  for (Index first = (size - 1) / kBand * kBand; first >= 0; first -= kBand) {
+    const Index count = std::min(kBand, size - first);
+    const MatrixSpan own = x.middleRows(first, count);
+    solve_triangle(lower.block(first, first, count, count), true, false, own);
+    x.topRows(first) -= cross_product(lower.block(first, 0, count, first), own);
+  }
+}
+
 }  // namespace
 
 Cholesky::Cholesky(MatrixView symmetric, double scale, double shift) : lower_(scale * symmetric) {
@@ -56,6 +74,10 @@ Cholesky::Cholesky(MatrixView symmetric, double scale, double shift) : lower_(sc
 Matrix Cholesky::solve(Matrix right_sides) const {
   if (right_sides.cols() == 1) {
     solve_vector(lower_, {right_sides.data(), right_sides.size()});
+    return right_sides;
+  }
+  if (right_sides.cols() <= 10 && lower_.rows() > 100) {
+    solve_few(lower_, right_sides);
     return right_sides;
   }
   for (Index first = 0; first < right_sides.cols() && lower_.size() > 0; first += kPanel) {

@@ -1,12 +1,11 @@
 #include "foldwise/linalg/products.hpp"
 
 #include <algorithm>
-#include <utility>
 
 #include "blas_size.hpp"
 #include "foldwise/linalg/blas.hpp"
+#include "foldwise/linalg/panels.hpp"
 #include "foldwise/linalg/precision.hpp"
-#include "foldwise/linalg/stacks.hpp"
 #include "foldwise/linalg/tiles.hpp"
 #include "foldwise/runtime/parallel.hpp"
 
@@ -94,31 +93,6 @@ void rank_update(MatrixSpan result, MatrixView a, bool transpose, double scale) 
   }
 }
 
-/// The BLAS would spend half of its time repacking so few columns.
-void add_narrow_scatter(MatrixSpan result, const MatrixView& a, const Array& weights) {
-  constexpr Index kBand = 48;
-  const Index width = divide_up(a.cols(), n_lanes()) * n_lanes();
-  Matrix band = Matrix::Zero(std::min(kBand, a.rows()), width);
-  Matrix sums = Matrix::Zero(a.cols(), width);
-  for (Index first = 0; first < a.rows(); first += kBand) {
-    const Index count = std::min(kBand, a.rows() - first);
-    for (Index i = 0; i < count; ++i) {
-      const double weight = weights.size() > 0 ? weights(first + i) : 1;
-      std::transform(a.row(first + i).data(), a.row(first + i).data() + a.cols(), &band(i, 0),
-                     [weight](double value) { return weight * value; });
-    }
-    foldwise::multiply({.left = transposed(shared(a.middleRows(first, count))),
-                        .right = stack(std::as_const(band).topRows(count)),
-                        .start = stack(std::as_const(sums)),
-                        .result = stack(sums),
-                        .shared = Shared::left,
-                        .lower = true});
-  }
-  for (Index i = 0; i < a.cols(); ++i) {
-    result.row(i).head(i + 1) += sums.row(i).head(i + 1);
-  }
-}
-
 }  // namespace
 
 Matrix product(MatrixView a, MatrixView b) {
@@ -163,21 +137,22 @@ void add_gram(MatrixSpan result, MatrixView a, double scale) {
 }
 
 void add_scatter(MatrixSpan result, MatrixView a, const Array& weights) {
-  constexpr Index kNarrow = 80;
-  constexpr Index kBand = 256;
-  if (a.cols() <= kNarrow) {
-    add_narrow_scatter(result, a, weights);
-  } else if (weights.size() == 0) {
+  // The BLAS has no weights, and with few columns it spends half of its time repacking them.
+  constexpr Index kNarrow = 320;
+  if (a.cols() > kNarrow && weights.size() == 0) {
     rank_update(result, a, true, 1);
-  } else {
-    Matrix band(kBand, a.cols());
-    for (Index first = 0; first < a.rows(); first += kBand) {
-      const Index count = std::min(kBand, a.rows() - first);
-      for (Index i = 0; i < count; ++i) {
-        band.row(i) = std::sqrt(weights(first + i)) * a.row(first + i);
-      }
-      rank_update(result, band.topRows(count), true, 1);
-    }
+    return;
+  }
+  static const Array kOnes = Array::Ones(kGramWidth);
+  Panels panels(a.cols(), std::min(kGramWidth, a.rows()));
+  Matrix sums;
+  for (Index first = 0; first < a.rows(); first += kGramWidth) {
+    checkpoint();
+    panels.pack_transposed(a.middleRows(first, std::min(kGramWidth, a.rows() - first)));
+    panels.add_gram(sums, weights.size() > 0 ? &weights(first) : kOnes.data());
+  }
+  for (Index i = 0; i < a.cols() && sums.size() > 0; ++i) {
+    result.row(i).head(i + 1) += sums.row(i).head(i + 1);
   }
 }
 

@@ -6,28 +6,34 @@
 #include "foldwise/solvers/patterns.hpp"
 
 namespace foldwise {
-namespace {
 
-std::pair<Matrix, Index> rows_and_n_varying(const FoldFeatures& features) {
-  if (features.is_wide()) {
-    FoldGram gram = features.gram(false);
-    return {std::move(gram.products), gram.n_varying};
+struct PreparedLinear::Rows {
+  explicit Rows(const FoldFeatures& features) {
+    if (features.is_wide()) {
+      FoldGram gram = features.gram(false);
+      values = std::move(gram.products);
+      n_varying = gram.n_varying;
+    } else {
+      FoldMatrix matrix = features.dense();
+      values = std::move(matrix.values);
+      n_varying = matrix.scaling.n_varying();
+      shortcut = features.scatter_shortcut(matrix.scaling);
+    }
   }
-  FoldMatrix matrix = features.dense();
-  return {std::move(matrix.values), matrix.scaling.n_varying()};
-}
 
-}  // namespace
+  Matrix values;
+  Index n_varying;
+  RowSpace::Shortcut shortcut;
+};
 
 PreparedLinear::PreparedLinear(const FoldFeatures& features)
-    : PreparedLinear(features, rows_and_n_varying(features)) {}
+    : PreparedLinear(features, Rows(features)) {}
 
-PreparedLinear::PreparedLinear(const FoldFeatures& features,
-                               std::pair<Matrix, Index> rows_and_n_varying)
+PreparedLinear::PreparedLinear(const FoldFeatures& features, Rows rows)
     : features_(features),
       space_(features.is_wide() ? RowSpace::Form::dual : RowSpace::Form::primal,
-             std::move(rows_and_n_varying.first), features.n_train()),
-      n_varying_(rows_and_n_varying.second) {}
+             std::move(rows.values), features.n_train(), std::move(rows.shortcut)),
+      n_varying_(rows.n_varying) {}
 
 std::vector<Matrix> PreparedLinear::predict(const Targets& train, const Indices& settings) const {
   std::vector<Matrix> outputs;

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "foldwise/linalg/products.hpp"
+#include "foldwise/preprocess/shared_scatter.hpp"
 #include "foldwise/runtime/parallel.hpp"
 
 namespace foldwise {
@@ -73,7 +74,14 @@ FoldGram FoldFeatures::gram(bool whole) const {
 }
 
 FoldGram ResidualFeatures::gram(bool whole) const {
-  return known_gram_ != nullptr && !whole ? *known_gram_ : FoldFeatures::gram(whole);
+  return shared_.gram && !whole ? *shared_.gram : FoldFeatures::gram(whole);
+}
+
+FoldFeatures::ScatterShortcut ResidualFeatures::scatter_shortcut(const Scaling& scaling) const {
+  if (!shared_.scatter) {
+    return {};
+  }
+  return [this, scaling] { return shared_.scatter->of(fit_, scaling); };
 }
 
 std::optional<Matrix> ResidualFeatures::original() const {

@@ -8,7 +8,7 @@
 namespace foldwise {
 
 void Projection::add(MatrixView values, std::span<const Index> rows, MatrixView basis) {
-  constexpr Index kBand = 28;
+  constexpr Index kBand = 64;
   for (Index first = 0; first < std::ssize(rows); first += kBand) {
     const Index count = std::min(kBand, std::ssize(rows) - first);
     kernels().project(tile(values), &rows[first], tile(basis.middleRows(first, count)),

@@ -4,6 +4,9 @@
 
 namespace foldwise {
 
+/// A difference of sums of squares keeps about 13 digits if this much of them is left.
+inline constexpr double kLeastShareLeft = 1e-3;
+
 /// basisᵀ·x and Σx² over some rows, for each feature of a block.
 struct Projection {
   Matrix coefficients;
@@ -18,9 +21,9 @@ struct Projection {
   /// The residual sum of squares after the first columns. It cancels where they explain nearly all.
   [[nodiscard]] RowArray left_after(Index n_terms) const;
 
-  /// Whether that sum keeps about 13 digits for the given feature.
+  /// Whether that sum keeps its digits for the given feature.
   [[nodiscard]] bool is_accurate(const RowArray& left, Index feature) const {
-    return left(feature) >= 1e-3 * squares(feature);
+    return left(feature) >= kLeastShareLeft * squares(feature);
   }
 
   /// The training means, if `shift` was taken off the values.
@@ -30,6 +33,11 @@ struct Projection {
   [[nodiscard]] RowArray rounding(const Features& features, const RowVector& shift,
                                   Index n_train) const;
 };
+
+/// Room for a block of features, whose rows do not compete for a few sets of the cache.
+inline Matrix padded_block(Index n_rows, Index width) {
+  return allocate(n_rows, divide_up(width, 16) * 16 + 8);
+}
 
 /// A value near the middle of each feature, without a pass over the rows.
 RowVector typical_row(const Features& features, const Indices& rows, Columns columns);

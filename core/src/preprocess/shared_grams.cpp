@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "foldwise/linalg/panels.hpp"
 #include "foldwise/linalg/products.hpp"
-#include "foldwise/linalg/tiles.hpp"
 #include "foldwise/runtime/parallel.hpp"
 #include "projection.hpp"
 
@@ -21,14 +21,6 @@ struct PartialSum {
   Indices deferred;  ///< the columns that take the direct way
 };
 
-void add_block(Matrix& products, const Matrix& block, Index n_rows, const RowArray& weights) {
-  if (products.size() == 0) {
-    products = allocate(block.rows(), block.rows());
-    products.setZero();
-  }
-  kernels().add_weighted_gram(block.data(), n_rows, weights.data(), tile(products));
-}
-
 class Pass {
  public:
   Pass(const Features& features, std::span<const RowFit* const> fits, bool standardize)
@@ -39,18 +31,21 @@ class Pass {
   /// A sum for each fit, and last the unweighted sum that all share if nothing is standardised.
   [[nodiscard]] std::vector<PartialSum> sum_over(Columns columns) const {
     std::vector<PartialSum> sums(fits_.size() + 1);
-    Matrix block = Matrix::Zero(n_rows() + kGramPadding, kGramWidth);
+    const Index width = std::min(kGramWidth, std::ssize(columns));
+    Matrix block = padded_block(n_rows(), width);
+    Panels panels(n_rows(), width);
     for (Index first = 0; first < std::ssize(columns); first += kGramWidth) {
       checkpoint();
       const Columns part =
           columns.subspan(first, std::min(kGramWidth, std::ssize(columns) - first));
-      const MatrixSpan values = block.topLeftCorner(n_rows(), std::ssize(part));
+      const MatrixSpan values = block.leftCols(std::ssize(part));
       const RowVector shift = rows_.load(part, values);
       std::vector<RowArray> weights(fits_.size());
       for (Index fit = 0; fit < std::ssize(fits_); ++fit) {
         weights[fit] = weights_of(fit, values, shift, part, sums[fit]);
       }
-      add_all(sums, block, weights);
+      panels.pack(values);
+      add_all(sums, panels, weights);
     }
     return sums;
   }
@@ -91,7 +86,7 @@ class Pass {
     const Projection projection = rows_.project(values, number);
     const RowArray left = projection.left_after(fit.basis.cols());
     const RowArray rounding = projection.rounding(features_, shift, fit.n_train);
-    RowArray weights = RowArray::Zero(kGramWidth);
+    RowArray weights = RowArray::Zero(values.cols());
     for (Index j = 0; j < values.cols(); ++j) {
       if (!projection.is_accurate(left, j)) {
         sum.deferred.push_back(columns[j]);
@@ -103,14 +98,14 @@ class Pass {
     return weights;
   }
 
-  void add_all(std::vector<PartialSum>& sums, const Matrix& block,
+  void add_all(std::vector<PartialSum>& sums, const Panels& panels,
                const std::vector<RowArray>& weights) const {
     const auto like_first = [&](const RowArray& own) { return (own == weights[0]).all(); };
     const auto add = [&](Index fit) {
-      add_block(sums[fit].products, block, n_rows(), weights[fit]);
+      panels.add_gram(sums[fit].products, weights[fit].data());
     };
     if (!standardize_ && std::ranges::all_of(weights, like_first)) {
-      add_block(sums.back().products, block, n_rows(), weights[0]);
+      panels.add_gram(sums.back().products, weights[0].data());
     } else if (n_rows() >= kManyRows) {
       parallel_for(std::ssize(fits_), add);
     } else {
@@ -142,7 +137,7 @@ std::vector<FoldGram> shared_grams(const Features& features, std::span<const Row
                                    Columns columns, bool standardize) {
   const Pass pass(features, fits, standardize);
   const Index n_blocks = divide_up(std::ssize(columns), kGramWidth);
-  const Index n_parts = count_partial_sums(n_blocks / 4, 8 * pass.n_rows() * pass.n_rows());
+  const Index n_parts = count_partial_sums(n_blocks / 2, 8 * pass.n_rows() * pass.n_rows());
   std::vector<std::vector<PartialSum>> parts(n_parts);
   parallel_for(n_parts, [&](Index part) {
     const Index first = part * n_blocks / n_parts * kGramWidth;

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
-#include "foldwise/linalg/kernels.hpp"
 #include "foldwise/runtime/parallel.hpp"
 #include "projection.hpp"
 
 namespace foldwise {
 namespace {
+
+constexpr Index kWidth = 128;
 
 /// How much the criterion falls, summed over a block's features, when all columns are used.
 double gain_of(const Projection& projection, Index n_train, Index n_linear, double rounding) {
@@ -29,11 +30,12 @@ std::vector<bool> full_bases_fit_better(const Features& features,
                                         const Indices& n_linear, Columns columns) {
   const SharedRows rows(features, fits);
   const double rounding = std::max(1e-12, std::pow(100 * features.precision(), 2));
-  Matrix gains(divide_up(std::ssize(columns), kGramWidth), std::ssize(fits));
+  Matrix gains(divide_up(std::ssize(columns), kWidth), std::ssize(fits));
   parallel_for(gains.rows(), [&](Index block) {
-    const Index first = block * kGramWidth;
-    const Columns part = columns.subspan(first, std::min(kGramWidth, std::ssize(columns) - first));
-    Matrix values = allocate(rows.size(), std::ssize(part));
+    const Index first = block * kWidth;
+    const Columns part = columns.subspan(first, std::min(kWidth, std::ssize(columns) - first));
+    Matrix room = padded_block(rows.size(), std::ssize(part));
+    const MatrixSpan values = room.leftCols(std::ssize(part));
     rows.load(part, values);
     for (Index fit = 0; fit < gains.cols(); ++fit) {
       gains(block, fit) =

@@ -221,8 +221,9 @@ LinearSolution LogisticSolver::solve(const Indices& labels, Index n_classes, con
   const Index n_outputs = n_classes == 2 ? 1 : n_classes;
   Search search(*this, loss, n_outputs);
   // Plain steps go on until they have cost about as much as this call's share of a factorisation.
-  const double worth =
-      real(space_->n_coefficients()) / (4 * std::sqrt(real(n_outputs)) * real(n_alike));
+  const double size = real(space_->n_coefficients());
+  const double worth = size / (4 * std::sqrt(real(n_outputs)) * real(n_alike)) *
+                       (space_->has_cheap_moments() ? 0.4 * size / real(space_->n_train()) : 1);
   const double n_plain = space_->is_dual() || worth < 20 ? 0 : worth;
   for (int iteration = 0; iteration < kMostIterations && search.advance(iteration >= n_plain);
        ++iteration) {

@@ -5,7 +5,13 @@
 namespace foldwise {
 
 MatrixView RowSpace::moments() const {
-  return is_dual() ? train() : MatrixView(scatter_.get([&] { return scatter(train()); }));
+  if (is_dual()) {
+    return train();
+  }
+  return scatter_.get([&] {
+    std::optional<Matrix> known = shortcut_ ? shortcut_() : std::nullopt;
+    return known ? std::move(*known) : scatter(train());
+  });
 }
 
 Matrix RowSpace::pull(MatrixView values) const {

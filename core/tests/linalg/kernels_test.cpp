@@ -2,6 +2,7 @@
 
 #include "fixtures.hpp"
 #include "foldwise/linalg/instruction_sets.hpp"
+#include "foldwise/linalg/panels.hpp"
 #include "foldwise/linalg/products.hpp"
 #include "foldwise/linalg/stacks.hpp"
 #include "foldwise/linalg/tiles.hpp"
@@ -37,13 +38,16 @@ TEST_P(EachSet, ProjectingAndSubtractingEqualPlainProducts) {
 
 TEST_P(EachSet, TheWeightedGramEqualsAPlainProductAtEverySize) {
   for (Index n = 1; n <= 37; ++n) {
-    const Matrix rows = noise(n + kGramPadding, kGramWidth);
-    const RowVector weights = noise(1, kGramWidth, 1);
-    Matrix sums = Matrix::Ones(n + kGramPadding, n + kGramPadding);
-    kernels().add_weighted_gram(rows.data(), n, weights.data(), tile(sums));
-    const Matrix expected = (rows * weights.asDiagonal()).lazyProduct(rows.transpose()).array() + 1;
+    const Matrix rows = noise(n, n == 1 ? kGramWidth : 2 * n);
+    const RowVector weights = noise(1, rows.cols(), 1);
+    Panels panels(n, kGramWidth);
+    panels.pack(rows);
+    Matrix sums;
+    panels.add_gram(sums, weights.data());
+    panels.add_gram(sums, weights.data());
+    const Matrix expected = 2 * (rows * weights.asDiagonal()).lazyProduct(rows.transpose());
     EXPECT_LT(error_of(sums.topLeftCorner(n, n).triangularView<Eigen::Lower>(),
-                       expected.topLeftCorner(n, n).triangularView<Eigen::Lower>()),
+                       expected.triangularView<Eigen::Lower>()),
               1e-13);
   }
 }
@@ -101,9 +105,9 @@ TEST_P(EachSet, LogSharesEqualThePlainFormula) {
 }
 
 TEST_P(EachSet, AWeightedScatterEqualsAPlainProductAtEverySize) {
-  const Array weights = noise(110, 1, 1).array().square();
-  for (const Index size : {1, 2, 3, 4, 7, 12, 13, 26, 80, 81}) {
-    const Matrix rows = noise(110, size);
+  const Array weights = noise(300, 1, 1).array().square();
+  for (const Index size : {1, 2, 3, 4, 7, 12, 13, 26, 81, 321}) {
+    const Matrix rows = noise(300, size);
     Matrix sums = Matrix::Ones(size, size);
     add_scatter(sums, rows, weights);
     const Matrix expected =

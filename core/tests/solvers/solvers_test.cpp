@@ -66,6 +66,29 @@ TEST(Svm, TheDualAndInteriorPointMethodsAgree) {
   EXPECT_NEAR(primal.intercept, dual.intercept, 1e-3);
 }
 
+TEST(Svm, TheRowsNearTheMarginGiveTheOptimumOfAll) {
+  const Matrix rows = centered_noise(3000, 7);
+  for (const double effect : {0.0, 1.0, 100.0}) {
+    for (const double cost : {1e-4, 1.0, 100.0}) {
+      const Array costs =
+          cost * ((effect * rows.col(0) + noise(3000, 1, 1).col(0)).array().sign() + 0.3);
+      const SvmSolution all = solve_svm_interior(rows, costs);
+      const SvmSolution near = solve_svm_primal(rows, costs);
+      EXPECT_LT((near.coefficients - all.coefficients).norm(), 1e-3) << effect << ' ' << cost;
+      EXPECT_NEAR(near.intercept, all.intercept, 1e-3) << effect << ' ' << cost;
+    }
+  }
+}
+
+TEST(Cholesky, SolvesOneAFewAndManyRightSides) {
+  const Matrix square = scatter(noise(200, 130));
+  const Cholesky factor(square);
+  for (const Index count : {1, 3, 10, 11}) {
+    const Matrix expected = noise(130, count, 1);
+    EXPECT_LT(error_of(factor.solve(square.lazyProduct(expected)), expected), 1e-11);
+  }
+}
+
 TEST(Basis, NormalScoresGiveTiesTheirMeanRank) {
   const Vector scores = normal_scores(Eigen::Vector4d(5, 1, 5, 9));
   EXPECT_LT(error_of(scores, Eigen::Vector4d(0, -1.150349380376, 0, 1.150349380376)), 1e-10);

@@ -18,7 +18,7 @@ struct Job {
 struct FoldSetup {
   Split split;
   ConfoundFit confounds;
-  std::shared_ptr<const FoldGram> gram;  ///< of the only neighbourhood, if it is known
+  SharedProducts shared;  ///< of the only neighbourhood
 };
 
 /// Whether tuning needs inner folds. Leave-one-out in closed form would ignore groups and serial

@@ -41,8 +41,6 @@ struct StackProduct {
   Stack<double> result{};
   Shared shared = Shared::neither;
   bool subtracts = false;
-  bool lower =
-      false;  ///< with a shared left side: only that triangle is needed, of the lanes side by side
 };
 
 /// Some rows and columns of an array with any strides.
@@ -61,10 +59,8 @@ inline constexpr std::ptrdiff_t kMostRanked = 1024;
 /// `add_fourth_powers` is fastest on a multiple of this many rows.
 inline constexpr std::ptrdiff_t kFourthPowerRows = 5;
 
-/// `add_weighted_gram` takes rows of exactly this many values, and this many spare rows and
-/// columns.
-inline constexpr std::ptrdiff_t kGramWidth = 128;
-inline constexpr std::ptrdiff_t kGramPadding = 4;
+/// `add_weighted_gram` takes at most this many columns.
+inline constexpr std::ptrdiff_t kGramWidth = 256;
 
 /// `subtract_squares` and `log_share` take a multiple of this many points.
 inline constexpr std::ptrdiff_t kPointGroup = 16;
@@ -145,10 +141,17 @@ struct Kernels {
   void (*project)(Tile<const double> values, const std::ptrdiff_t* rows, Tile<const double> basis,
                   Tile<double> coefficients, double* squares);
 
-  /// The lower triangle of sums += X·diag(weights)·Xᵀ. Near the diagonal the upper changes too.
-  /// Unlike the BLAS, it reads X where it lies, which pays when many weights share one X.
-  void (*add_weighted_gram)(const double* rows, std::ptrdiff_t n_rows, const double* weights,
-                            Tile<double> sums);
+  /// Cuts X into panels of `n_lanes` rows. Each becomes a row of `panels`, with a pack for each
+  /// column of X. Lanes past the last row repeat it.
+  void (*pack_rows)(Tile<const double> values, Tile<double> panels);
+
+  /// The same panels for X = valuesᵀ. Lanes past the last column of `values` are left alone.
+  void (*pack_columns)(Tile<const double> values, Tile<double> panels);
+
+  /// The lower triangle of sums += X·diag(weights)·Xᵀ, from X's panels. `sums` has a row and a
+  /// column for every lane, and near the diagonal its upper triangle changes too. Unlike the BLAS,
+  /// it does not repack X, which pays when many weights share one X or when it has few rows.
+  void (*add_weighted_gram)(Tile<const double> panels, const double* weights, Tile<double> sums);
 
   /// sums += few·manyᵀ, reading each row of `many` once and where it lies.
   void (*add_inner_products)(Tile<const double> few, Tile<const double> many, Tile<double> sums);

@@ -28,7 +28,8 @@ class PreparedLinear : public PreparedModel {
   [[nodiscard]] Index n_varying() const { return n_varying_; }
 
  private:
-  PreparedLinear(const FoldFeatures& features, std::pair<Matrix, Index> rows_and_n_varying);
+  struct Rows;
+  PreparedLinear(const FoldFeatures& features, Rows rows);
 
   const FoldFeatures& features_;
   RowSpace space_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "foldwise/preprocess/residualize.hpp"
@@ -11,6 +12,14 @@ struct FoldGram {
   Matrix products;
   Vector test_norms;    ///< ‖z‖² of each test row
   Index n_varying = 0;  ///< features that vary in the training rows
+};
+
+class SharedScatter;
+
+/// What a fold has from work that it shares with others. Either may be absent.
+struct SharedProducts {
+  std::shared_ptr<const FoldGram> gram;
+  std::shared_ptr<const SharedScatter> scatter;
 };
 
 struct FoldMatrix {
@@ -58,6 +67,12 @@ class FoldFeatures {
 
   [[nodiscard]] FoldMatrix dense() const;
 
+  /// A quicker way to the scatter matrix of `dense`'s training rows, if there is one.
+  using ScatterShortcut = std::function<std::optional<Matrix>()>;
+  [[nodiscard]] virtual ScatterShortcut scatter_shortcut(const Scaling& /*scaling*/) const {
+    return {};
+  }
+
   using BlockVisitor = std::function<void(Index first, MatrixView block, const Scaling& scaling)>;
   void for_each_block(const BlockVisitor& visit) const;
 
@@ -74,13 +89,13 @@ class FoldFeatures {
 class ResidualFeatures final : public FoldFeatures {
  public:
   ResidualFeatures(const Features& features, const RowFit& fit, Columns columns, bool standardize,
-                   const FoldGram* known_gram = nullptr)
+                   SharedProducts shared = {})
       : FoldFeatures(std::ssize(fit.rows), fit.n_train, std::ssize(columns)),
         features_(features),
         fit_(fit),
         columns_(columns),
         standardize_(standardize),
-        known_gram_(known_gram) {}
+        shared_(std::move(shared)) {}
 
   Scaling read(Index first, MatrixSpan out) const override;
   [[nodiscard]] bool is_only_centered() const override {
@@ -89,13 +104,14 @@ class ResidualFeatures final : public FoldFeatures {
   [[nodiscard]] std::optional<Matrix> original() const override;
   [[nodiscard]] bool is_standardized() const override { return standardize_; }
   [[nodiscard]] FoldGram gram(bool whole) const override;
+  [[nodiscard]] ScatterShortcut scatter_shortcut(const Scaling& scaling) const override;
 
  private:
   const Features& features_;
   const RowFit& fit_;
   Columns columns_;
   bool standardize_;
-  const FoldGram* known_gram_;
+  SharedProducts shared_;
 };
 
 }  // namespace foldwise

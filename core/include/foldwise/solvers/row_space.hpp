@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "foldwise/linalg/factorizations.hpp"
 #include "foldwise/linalg/matrix.hpp"
 #include "foldwise/runtime/lazy.hpp"
@@ -15,10 +17,13 @@ class RowSpace {
  public:
   enum class Form : std::uint8_t { primal, dual };
 
+  /// A quicker way to ZᵀZ than from the rows, which may fail.
+  using Shortcut = std::function<std::optional<Matrix>()>;
+
   /// `rows` has the training rows first. Its columns are features in the primal form, and inner
   /// products with the training rows in the dual form.
-  RowSpace(Form form, Matrix rows, Index n_train)
-      : form_(form), rows_(std::move(rows)), n_train_(n_train) {}
+  RowSpace(Form form, Matrix rows, Index n_train, Shortcut shortcut = {})
+      : form_(form), rows_(std::move(rows)), n_train_(n_train), shortcut_(std::move(shortcut)) {}
 
   [[nodiscard]] bool is_dual() const { return form_ == Form::dual; }
   [[nodiscard]] Index n_train() const { return n_train_; }
@@ -30,6 +35,8 @@ class RowSpace {
 
   /// ZᵀZ or ZZᵀ.
   [[nodiscard]] MatrixView moments() const;
+
+  [[nodiscard]] bool has_cheap_moments() const { return is_dual() || shortcut_; }
 
   /// The coefficients of the weights Zᵀ·values.
   [[nodiscard]] Matrix pull(MatrixView values) const;
@@ -44,6 +51,7 @@ class RowSpace {
   Form form_;
   Matrix rows_;
   Index n_train_;
+  Shortcut shortcut_;
   Lazy<Matrix> scatter_;
   Lazy<Spectrum> spectrum_;
 };

@@ -24,9 +24,15 @@ std::optional<SvmSolution> solve_svm_dual(const KernelRow& kernel_row, const Vec
                                           const Array& costs);
 
 /// w itself, by Mehrotra's interior-point method. A step costs O(n·p²), and nothing is n × n.
+SvmSolution solve_svm_interior(MatrixView rows, const Array& costs);
+
+/// The same w. With many rows to a feature, that method gets only the rows near the margin.
 SvmSolution solve_svm_primal(MatrixView rows, const Array& costs);
 
-/// The a of w for a whole kernel matrix: by the first method or, failing that, by the second on a
+/// The best intercept for given weights. Row i is on its margin at the intercept crossings(i).
+double best_svm_intercept(const Vector& crossings, const Array& costs);
+
+/// The a of w for a whole kernel matrix: by the dual method or, failing that, by the primal on a
 /// square root of the matrix.
 SvmSolution solve_svm_kernel(MatrixView kernel, const Array& costs);
 

@@ -2,109 +2,92 @@
 
 #include "lanes.hpp"
 
+// X·diag(weights)·Xᵀ as a sum of outer products. See `Kernels::pack_rows` for the panels.
 namespace foldwise {
 namespace {
 
-/// Twelve accumulators and four operands fill sixteen registers.
-constexpr Size kTileRows = 3;
-constexpr Size kTileColumns = 4;
-/// This many weighted rows stay in the first-level cache while the others stream past.
-constexpr Size kHeldRows = 16;
+/// So many weighted panels stay in the first-level cache while the others stream past. With four
+/// lanes, their twelve accumulators and four operands fill sixteen registers.
+constexpr Size kHeldPanels = 3;
 
-using Quad = double __attribute__((vector_size(4 * sizeof(double))));
-
-/// Adds the total of each of the four packs to to[0], ..., to[3].
-void add_totals(double* to, const Lanes (&packs)[kTileColumns]) {
-#ifdef __AVX2__
-  Quad quads[kTileColumns];
-  for (Size c = 0; c < kTileColumns; ++c) {
-    quads[c] = __builtin_shufflevector(packs[c], packs[c], 0, 1, 2, 3);
-#ifdef __AVX512F__
-    quads[c] += __builtin_shufflevector(packs[c], packs[c], 4, 5, 6, 7);
-#endif
-  }
-  const auto pair_sums = [](Quad a, Quad b) {
-    return __builtin_shufflevector(a, b, 0, 4, 2, 6) + __builtin_shufflevector(a, b, 1, 5, 3, 7);
-  };
-  const Quad left = pair_sums(quads[0], quads[1]);
-  const Quad right = pair_sums(quads[2], quads[3]);
-  store(to, load<Quad>(to) + (__builtin_shufflevector(left, right, 0, 1, 6, 7) +
-                              __builtin_shufflevector(left, right, 2, 3, 4, 5)));
-#else
-  for (Size c = 0; c < kTileColumns; ++c) {
-    to[c] += packs[c][0] + packs[c][1];
-  }
-#endif
-}
-
-/// sums(r, c) += ⟨rows(r), others(c)⟩ over whole packs, for `Rows` rows and four others.
-template <Size Rows>
-[[gnu::always_inline]] inline void add_tile(Tile<const double> rows, Tile<const double> others,
-                                            Tile<double> sums) {
-  Lanes totals[Rows][kTileColumns] = {};
-#pragma GCC unroll 2
-  for (Size k = 0; k + kLanes <= rows.n_columns; k += kLanes) {
-    Lanes own[Rows];
-    for (Size r = 0; r < Rows; ++r) {
-      own[r] = load<Lanes>(rows.data + r * rows.stride + k);
+void pack_rows(Tile<const double> values, Tile<double> panels) {
+  for (Size first = 0; first < values.n_rows; first += kLanes) {
+    const double* rows[kLanes];
+    for (Size lane = 0; lane < kLanes; ++lane) {
+      rows[lane] = values.data + smaller(first + lane, values.n_rows - 1) * values.stride;
     }
-    for (Size c = 0; c < kTileColumns; ++c) {
-      const auto other = load<Lanes>(others.data + c * others.stride + k);
-      for (Size r = 0; r < Rows; ++r) {
-        totals[r][c] += own[r] * other;
+    double* const panel = panels.data + first / kLanes * panels.stride;
+    for (Size k = 0; k < values.n_columns; ++k) {
+      Lanes pack{};
+      for (Size lane = 0; lane < kLanes; ++lane) {
+        pack[lane] = rows[lane][k];
       }
-    }
-  }
-#pragma GCC unroll 3
-  for (Size r = 0; r < Rows; ++r) {
-    add_totals(sums.data + r * sums.stride, totals[r]);
-  }
-}
-
-void add_inner_products(Tile<const double> few, Tile<const double> many, Tile<double> sums) {
-  const Size packed = few.n_columns / kLanes * kLanes;
-  const Size tiled = many.n_rows / kTileColumns * kTileColumns;
-  for (Size j = 0; j < tiled; j += kTileColumns) {
-    for (Size i = 0; i < few.n_rows; i += kTileRows) {
-      switch (few.n_rows - i) {
-        case 1:
-          add_tile<1>(from(few, i, 0), from(many, j, 0), from(sums, i, j));
-          break;
-        case 2:
-          add_tile<2>(from(few, i, 0), from(many, j, 0), from(sums, i, j));
-          break;
-        default:
-          add_tile<kTileRows>(from(few, i, 0), from(many, j, 0), from(sums, i, j));
-      }
-    }
-  }
-  for (Size j = packed < few.n_columns ? 0 : tiled; j < many.n_rows; ++j) {
-    for (Size i = 0; i < few.n_rows; ++i) {
-      double rest = 0;
-      for (Size k = j < tiled ? packed : 0; k < few.n_columns; ++k) {
-        rest += few.data[i * few.stride + k] * many.data[j * many.stride + k];
-      }
-      sums.data[i * sums.stride + j] += rest;
+      store(panel + k * kLanes, pack);
     }
   }
 }
 
-void add_weighted_gram(const double* rows, Size n_rows, const double* weights, Tile<double> sums) {
-  alignas(64) double weighted[kHeldRows * kGramWidth];
-  for (Size first = 0; first < n_rows; first += kHeldRows) {
-    const Size count =
-        smaller(kHeldRows, (n_rows - first + kTileColumns - 1) / kTileColumns * kTileColumns);
-    for (Size r = 0; r < count; ++r) {
-      for (Size k = 0; k < kGramWidth; ++k) {
-        weighted[r * kGramWidth + k] = rows[(first + r) * kGramWidth + k] * weights[k];
+void pack_columns(Tile<const double> values, Tile<double> panels) {
+  for (Size k = 0; k < values.n_rows; ++k) {
+    for_each_pack(values.n_columns, [&]<class Pack>(Pack, Size j) {
+      store(panels.data + j / kLanes * panels.stride + k * kLanes + j % kLanes,
+            load<Pack>(values.data + k * values.stride + j));
+    });
+  }
+}
+
+/// sums += panel·heldᵀ, for the first `Packs` of the held panels.
+template <Size Packs>
+[[gnu::always_inline]] inline void add_outer_products(const double* panel, const double* held,
+                                                      Size depth, Tile<double> sums) {
+  Lanes totals[kLanes][Packs] = {};
+#pragma GCC unroll 8
+  for (Size r = 0; r < kLanes; ++r) {
+    __builtin_prefetch(sums.data + r * sums.stride, 1);
+    __builtin_prefetch(sums.data + r * sums.stride + Packs * kLanes - 1, 1);
+  }
+#pragma GCC unroll 4
+  for (Size k = 0; k < depth; ++k) {
+    Lanes others[Packs];
+    for (Size v = 0; v < Packs; ++v) {
+      others[v] = load<Lanes>(held + (k * kHeldPanels + v) * kLanes);
+    }
+#pragma GCC unroll 8
+    for (Size r = 0; r < kLanes; ++r) {
+      const auto own = broadcast<Lanes>(panel[k * kLanes + r]);
+      for (Size v = 0; v < Packs; ++v) {
+        totals[r][v] += own * others[v];
       }
     }
-    for (Size i = first; i < n_rows; i += kTileRows) {
-      const Size end = smaller(count, i + kTileRows - first);
-      for (Size j = 0; j < end; j += kTileColumns) {
-        add_tile<kTileRows>({rows + i * kGramWidth, kTileRows, kGramWidth, kGramWidth},
-                            {weighted + j * kGramWidth, kTileColumns, kGramWidth, kGramWidth},
-                            from(sums, i, first + j));
+  }
+#pragma GCC unroll 8
+  for (Size r = 0; r < kLanes; ++r) {
+    for (Size v = 0; v < Packs; ++v) {
+      double* const to = sums.data + r * sums.stride + v * kLanes;
+      store(to, load<Lanes>(to) + totals[r][v]);
+    }
+  }
+}
+
+void add_weighted_gram(Tile<const double> panels, const double* weights, Tile<double> sums) {
+  alignas(64) double held[kGramWidth * kHeldPanels * kLanes];
+  const Size depth = panels.n_columns / kLanes;
+  for (Size first = 0; first < panels.n_rows; first += kHeldPanels) {
+    for (Size v = 0; v < smaller(kHeldPanels, panels.n_rows - first); ++v) {
+      const double* const panel = panels.data + (first + v) * panels.stride;
+      for (Size k = 0; k < depth; ++k) {
+        store(held + (k * kHeldPanels + v) * kLanes, load<Lanes>(panel + k * kLanes) * weights[k]);
+      }
+    }
+    for (Size i = first; i < panels.n_rows; ++i) {
+      const double* const panel = panels.data + i * panels.stride;
+      const Tile<double> corner = from(sums, i * kLanes, first * kLanes);
+      if (i == first) {
+        add_outer_products<1>(panel, held, depth, corner);
+      } else if (i == first + 1) {
+        add_outer_products<2>(panel, held, depth, corner);
+      } else {
+        add_outer_products<kHeldPanels>(panel, held, depth, corner);
       }
     }
   }

@@ -98,11 +98,9 @@ template <bool Subtracts, Shared Side>
   const Stack<const double> right = product.right;
   const Stack<const double> start = product.start;
   const Stack<double> result = product.result;
-  const bool lower = product.lower;
   const Size n_columns = result.n_columns;
   for_each_block(result.n_rows, [&]<class Rows>(Rows, Size row) {
-    const Size width = lower ? (row + Rows::kValue - 1) / kLanes + 1 : n_columns;
-    for_each_block(width, [&]<class Columns>(Columns, Size column) {
+    for_each_block(n_columns, [&]<class Columns>(Columns, Size column) {
       Block<Rows::kValue, Columns::kValue> block;
       if (start.data != nullptr) {
         block.read(start.data + row * start.row_step + column * kLanes, start.row_step);

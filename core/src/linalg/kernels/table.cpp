@@ -4,6 +4,7 @@
 #include "exponential.hpp"
 #include "gather.hpp"
 #include "gram.hpp"
+#include "inner_products.hpp"
 #include "interior.hpp"
 #include "residuals.hpp"
 #include "scaling.hpp"
@@ -23,6 +24,8 @@ extern const Kernels kKernels = {
     .gather_doubles = gather_values<double>,
     .gather_floats = gather_values<float>,
     .project = project,
+    .pack_rows = pack_rows,
+    .pack_columns = pack_columns,
     .add_weighted_gram = add_weighted_gram,
     .add_inner_products = add_inner_products,
     .subtract = subtract,
