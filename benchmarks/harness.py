@@ -3,6 +3,7 @@
 import ctypes
 import os
 import re
+import subprocess
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,8 +31,6 @@ Entry = tuple[str, Callable[[], Race]]
 
 @dataclass(frozen=True)
 class Cost:
-    """Work in another process returns its own."""
-
     seconds: float
     megabytes: float
 
@@ -44,10 +43,8 @@ def cost(work: Work, most_runs: int = 9, budget: float = 1.5) -> Cost:
     while len(costs) < most_runs and sum(own.seconds for own in costs) < budget:
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before, start = _peak_megabytes(), time.perf_counter()
-        told = work()
-        own = Cost(time.perf_counter() - start, _peak_megabytes() - before)
-        costs.append(told if isinstance(told, Cost) else own)
-        del told
+        work()
+        costs.append(Cost(time.perf_counter() - start, _peak_megabytes() - before))
     return Cost(min(own.seconds for own in costs), costs[0].megabytes)
 
 
@@ -75,6 +72,23 @@ def one_core() -> Iterator[None]:
         yield
     finally:
         os.sched_setaffinity(0, cores)
+
+
+def run_program(name: str, *arguments: str) -> str:
+    """One of those in cpp/, which `make benchmark` builds. It needs a fast system BLAS."""
+    program = Path(__file__).parents[1] / "build/dev/benchmarks/cpp" / name
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    return subprocess.check_output([program, *arguments], env=environment, text=True)
+
+
+def time_cell(time: float) -> str:
+    return f"{float(f'{time:.3g}'):,g} s"
+
+
+def ratio_cell(ratio: float, target: float | None = 2) -> str:
+    """A ratio under its target is bold."""
+    shown = f"{ratio:,.{0 if ratio >= 10 else 1 if ratio >= 1 else 2}f}×"
+    return f"**{shown}**" if target is not None and ratio < target else shown
 
 
 def _peak_megabytes() -> float:

@@ -8,32 +8,50 @@ python benchmarks/run.py decoding -k Logistic SVM    # the rows whose name has o
 import argparse
 import os
 import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
 from importlib import import_module
+from types import ModuleType
 
-from harness import Race, cost, one_core, seconds
+from harness import Race, cost, one_core, ratio_cell, seconds, time_cell
 
-TABLES = ("decoding", "maps", "group", "audit", "posthoc", "encoding", "information", "reading")
+TABLES = (
+    "decoding",
+    "maps",
+    "group",
+    "audit",
+    "posthoc",
+    "encoding",
+    "information",
+    "reading",
+    "interfaces",
+    "kernels",
+)
 HEADER = (
     "| Work | foldwise | On one core | Memory | Fastest peer | Its time | Ratio |\n"
     "|---|--:|--:|--:|---|--:|--:|"
 )
 
 
-def row(name: str, race: Race) -> str:
-    """A ratio under its target is bold."""
+def row(name: str, build: Callable[[], Race]) -> str:
+    race = build()
     ours = cost(race.ours)
     with one_core():
         alone = cost(race.ours, budget=0.5)
     times = {peer: seconds(work) for peer, work in race.peers.items()} | race.estimates
     theirs, peer = min((time, peer) for peer, time in times.items())
-    ratio = theirs / ours.seconds
-    shown = f"{ratio:,.{0 if ratio >= 10 else 1 if ratio >= 1 else 2}f}×"
-    if race.target is not None and ratio < race.target:
-        shown = f"**{shown}**"
     return (
-        f"| {name} | {ours.seconds:.3g} s | {alone.seconds:.3g} s | {ours.megabytes:,.0f} MB "
-        f"| {peer} | {float(f'{theirs:.3g}'):,g} s | {shown} |"
+        f"| {name} | {time_cell(ours.seconds)} | {time_cell(alone.seconds)} "
+        f"| {ours.megabytes:,.0f} MB | {peer} | {time_cell(theirs)} "
+        f"| {ratio_cell(theirs / ours.seconds, race.target)} |"
     )
+
+
+def rows_of(module: ModuleType) -> Iterator[tuple[str, Callable[[], str]]]:
+    """A module has `races`, or else `rows` under a `HEADER` of its own."""
+    if hasattr(module, "rows"):
+        return module.rows()
+    return ((name, partial(row, name, build)) for name, build in module.races())
 
 
 def main() -> None:
@@ -44,10 +62,11 @@ def main() -> None:
     warnings.simplefilter("ignore")
     os.environ.update(MNE_LOGGING_LEVEL="error", PYTHONWARNINGS="ignore")  # also in peers' workers
     for table in arguments.tables:
-        print(f"\n## {table}\n\n{HEADER}")
-        for name, build in import_module(table).races():
+        module = import_module(table)
+        print(f"\n## {table}\n\n{getattr(module, 'HEADER', HEADER)}")
+        for name, measure in rows_of(module):
             if any(word in name for word in arguments.words):
-                print(row(name, build()), flush=True)
+                print(measure(), flush=True)
 
 
 if __name__ == "__main__":

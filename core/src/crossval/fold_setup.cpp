@@ -51,8 +51,7 @@ void share_scatters(const Job& job, std::vector<FoldSetup>& setups, const Indice
   const auto shared =
       std::make_shared<const SharedScatter>(job.features, take(job.plan.rows, rows), columns);
   for (FoldSetup& setup : setups) {
-    if (std::ssize(columns) >= kLeastFeatures &&
-        4 * setup.split.train.size() >= 3 * rows.size()) {
+    if (std::ssize(columns) >= kLeastFeatures && 4 * setup.split.train.size() >= 3 * rows.size()) {
       setup.shared.scatter = shared;
     }
   }

@@ -101,9 +101,7 @@ class Pass {
   void add_all(std::vector<PartialSum>& sums, const Panels& panels,
                const std::vector<RowArray>& weights) const {
     const auto like_first = [&](const RowArray& own) { return (own == weights[0]).all(); };
-    const auto add = [&](Index fit) {
-      panels.add_gram(sums[fit].products, weights[fit].data());
-    };
+    const auto add = [&](Index fit) { panels.add_gram(sums[fit].products, weights[fit].data()); };
     if (!standardize_ && std::ranges::all_of(weights, like_first)) {
       panels.add_gram(sums.back().products, weights[0].data());
     } else if (n_rows() >= kManyRows) {

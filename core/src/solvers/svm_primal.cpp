@@ -10,7 +10,8 @@
 
 // Of many rows, only about p lie on the margin. Newton's method on a hinge with a rounded corner
 // finds those that may. The others' loss is zero or linear, so each class's merge into one row
-// (Portnoy and Koenker 1997). The smaller problem's optimum is the true one if they keep their side.
+// (Portnoy and Koenker 1997). The smaller problem's optimum is the true one if they keep their
+// side.
 namespace foldwise {
 namespace {
 

@@ -17,8 +17,8 @@ class SharedScatter {
   SharedScatter(const Features& features, Indices rows, Columns columns)
       : features_(features), rows_(std::move(rows)), columns_(columns) {}
 
-  /// ZᵀZ of the fit's training rows, which `residualize` scaled so. There is none if the differences
-  /// would cancel more than three digits, as when a held-out row is an outlier.
+  /// ZᵀZ of the fit's training rows, which `residualize` scaled so. There is none if the
+  /// differences would cancel more than three digits, as when a held-out row is an outlier.
   [[nodiscard]] std::optional<Matrix> of(const RowFit& fit, const Scaling& scaling) const;
 
  private:
