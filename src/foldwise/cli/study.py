@@ -58,7 +58,9 @@ def study(
         options[name] = for_each(name, options[name], list(files))
     if "mask" in options:
         options["mask"] = {name: _only_mask(name, own) for name, own in options["mask"].items()}
-    of_group = {k: options[k] for k in ("correction", "random_state", "n_jobs") if k in options}
+    of_group = {
+        k: own for k, own in options.items() if k in ("correction", "random_state", "n_jobs")
+    }
     if "over" in options and not options.get("n_permutations"):
         options.pop("correction", None)  # the participants have no null, but the group has
     options = decode.decoding_arguments(next(iter(files.values())), target, options)
