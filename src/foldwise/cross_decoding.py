@@ -52,7 +52,7 @@ def assign_uses(
         if not isinstance(test.y, str):  # labels that are given come from no events
             reading |= {"delay": None, "tr": None}
         own = {name: value for name, value in vars(test).items() if value is not None}
-        other = load_dataset(**{"y": None} | reading | own)
+        other = load_dataset(**reading | own | {"y": test.y})
         trains = np.ones(len(data.index), bool) if train is None else _rows(data, "train", train)
         uses = np.concatenate([_TRAIN * trains, np.full(len(other.index), _TEST)])
         return _append(data, other), uses
