@@ -22,7 +22,7 @@ _METHODS = {
     "fdr": _core.Correction.fdr,
 }
 _BYTES_OF_EDGES = 48  # for a cell and an axis, while they are made
-LINKED_AXES = ("channel", "vertex", "region", "neighborhood")
+LINKED_AXES = ("channel", "vertex", "grayordinate", "parcel", "region", "neighborhood")
 SEPARATE_AXES = ("pair", "model")  # whose entries never touch
 # The result's name for each of the core's arrays over cells.
 _ARRAYS = {

@@ -33,6 +33,11 @@ def gifti(path, values):
     return path
 
 
+@pytest.fixture(autouse=True)
+def without_figures(monkeypatch):
+    monkeypatch.setattr(fw.DecodingResult, "drawings", lambda self: {})
+
+
 def command(folder, *words):
     pd.DataFrame({"y": Y}).to_csv(folder / "y.csv", index=False)
     words = (*words, "--table", folder / "y.csv", "--target", "y", "--out", folder / "out")
@@ -97,15 +102,34 @@ def test_cifti_patterns_come_back_on_the_same_brain(tmp_path, brain, kind):
 
 
 def test_a_cifti_atlas_of_the_cortex_alone_finds_its_grayordinates(tmp_path):
-    cortex = sum(
-        (cifti2.BrainModelAxis.from_mask(np.ones(6), side) for side in ["CortexRight"]),
-        cifti2.BrainModelAxis.from_mask(np.ones(6), "CortexLeft"),
+    left, right = (
+        cifti2.BrainModelAxis.from_mask(np.ones(6), f"Cortex{side}") for side in ("Left", "Right")
     )
+    cortex = left + right
     atlas = cifti(tmp_path / "atlas.dscalar.nii", np.repeat([[1.0, 2]], 6, axis=1), cortex)
     out = command(tmp_path, cifti(tmp_path / "a.dtseries.nii"), "--over", "atlas", "--atlas", atlas)
     scores = [fw.decode(VALUES[:, i : i + 4], Y, n_permutations=0).score for i in (0, 4)]
     painted = nib.load(next(out.glob("score*.dscalar.nii"))).get_fdata()[0]
     np.testing.assert_allclose(painted, np.repeat([*scores, np.nan], 4), rtol=1e-6)
+
+
+def test_a_cifti_searchlight_follows_each_mesh_and_stays_inside_structures(tmp_path):
+    strip = np.array([[0, 1, 2], [1, 2, 3], [2, 3, 4], [3, 4, 5]], np.int32)
+    meshes = [tmp_path / f"{side}.surf.gii" for side in "RL"]
+    for path, step in zip(meshes, (2, 1), strict=True):
+        points = np.outer(np.arange(6), [step, 0, 0]).astype(np.float32)
+        arrays = map(nib.gifti.GiftiDataArray, (points, strip), ("pointset", "triangle"))
+        nib.GiftiImage(darrays=list(arrays)).to_filename(path)
+    words = ("--over", "searchlight", "--radius", 1, "--mesh", *meshes)
+    out = command(tmp_path, cifti(tmp_path / "a.dtseries.nii"), *words)
+    lists = [[0], [1, 2], [1, 2], [3], [4], [5], [6], [7]]
+    lists += [[8, 9, 10], [8, 9, 11], [8, 10, 11], [9, 10, 11]]
+    expected = fw.decode(VALUES, Y, over=fw.Neighborhoods(lists)).score
+    np.testing.assert_allclose(nib.load(out / "score.dscalar.nii").get_fdata()[0], expected, 1e-6)
+    layout = load_dataset(tmp_path / "a.dtseries.nii", Y).layout
+    links = fw.Searchlight(1, mesh=meshes)._cover(layout).links.tolist()
+    cortex = [[0, 1], [1, 2], [2, 3], [4, 5], [4, 6], [5, 6], [5, 7], [6, 7]]
+    assert links == [*cortex, [8, 9], [8, 10], [9, 11], [10, 11]]
 
 
 def test_a_cifti_series_is_masked_and_labelled_by_events(tmp_path):

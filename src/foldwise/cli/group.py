@@ -16,7 +16,7 @@ _OF_SCORES = (
     Option("--columns COL...", "The table's scores; by default all but the identifiers."),
     Option("--p-values COL|FILE...", "Those scores' p-values, for the Bayesian method."),
     shared.MASK,
-    Option("--mesh FILE", "The surface of GIFTI images, for clusters, TFCE and the figure.", Path),
+    Option("--mesh FILE...", "The surfaces of GIFTI images, for clusters, TFCE and figures.", Path),
 )
 OPTIONS = {
     "Data": (
@@ -113,7 +113,7 @@ def _of_scores(
     options: dict[str, Any],
     *,
     chance: float,
-    mesh: Path | None = None,
+    mesh: list[Path] | None = None,
     **how: Any,
 ) -> "fw.GroupResult":
     from foldwise.groups.score_files import read_scores

@@ -8,9 +8,7 @@ from typing import Any
 from foldwise.errors import InputError
 from foldwise.io.files import is_path
 
-_SIDE = re.compile(
-    r"(?<![a-z0-9])(?:(l|r)h?|(l)eft|(r)ight)(?![a-z0-9])(?=.*\.gii$)", re.IGNORECASE
-)
+_SIDE = re.compile(r"(?<![a-z0-9])(?:[lr]h?|left|right)(?![a-z0-9])", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -22,17 +20,27 @@ class Hemispheres:
         return f"{self.left} with {self.right}"
 
 
+def side_of(path: Any) -> str | None:
+    """Whether a file's name says "l" or "r"."""
+    return mark[0][0].lower() if (mark := _mark(path)) else None
+
+
+def _mark(path: Any) -> re.Match[str] | None:
+    """In cond-left_hemi-L and lh.left_hand, the short mark is the hemisphere."""
+    marks = reversed(list(_SIDE.finditer(Path(path).name)))
+    return min(marks, key=lambda mark: len(mark[0]), default=None)
+
+
 def join_hemispheres(sources: list[Any]) -> list[Any]:
     """Make one source of GIFTI files whose names differ as hemi-L and hemi-R, or lh and rh, do."""
-    marks = [list(_SIDE.finditer(Path(own).name)) if is_path(own) else [] for own in sources]
-    if not all(marks):
+    if not all(is_path(own) and str(own).lower().endswith(".gii") for own in sources):
         return sources
     pairs: dict[Path, dict[str, Any]] = {}
-
-    for source, own in zip(sources, marks, strict=True):
-        # In cond-left_hemi-L and lh.left_hand, the short mark is the hemisphere.
-        mark, path = min(reversed(own), key=lambda found: len(found[0])), Path(source)
-        rest = path.with_name(path.name[: mark.start()] + "?" + path.name[mark.end() :])
+    for source in sources:
+        if (mark := _mark(source)) is None:
+            return sources
+        name = Path(source).name
+        rest = Path(source).with_name(name[: mark.start()] + "?" + name[mark.end() :])
         pairs.setdefault(rest, {})[mark[0][0].lower()] = source
     if len({side for pair in pairs.values() for side in pair}) == 1:
         return sources

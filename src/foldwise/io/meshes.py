@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from foldwise import _core
 from foldwise.errors import InputError
 from foldwise.io.files import existing_file, is_path, open_file, reading
+from foldwise.io.hemispheres import side_of
 
 
 def read_mesh(mesh: Any, n_vertices: int) -> tuple[NDArray[np.float64], Any]:
@@ -20,10 +21,8 @@ def read_mesh(mesh: Any, n_vertices: int) -> tuple[NDArray[np.float64], Any]:
 
 def read_geometry(mesh: Any, n_vertices: int) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
     """The coordinates and the triangles. Parts follow one another, left before right."""
-    parts = getattr(mesh, "parts", mesh)
-    ordered = [parts[name] for name in sorted(parts)] if isinstance(parts, Mapping) else [mesh]
     points, corners = np.empty((0, 3)), np.empty(0, np.int64)
-    for own_points, triangles in map(_read_part, ordered):
+    for own_points, triangles in map(_read_part, mesh_parts(mesh)):
         corners = np.append(corners, triangles.astype(np.int64) + len(points))
         points = np.concatenate([points, own_points])
     if len(points) != n_vertices:
@@ -32,6 +31,16 @@ def read_geometry(mesh: Any, n_vertices: int) -> tuple[NDArray[np.float64], NDAr
             "Use the mesh that they were sampled on."
         )
     return points, corners.reshape(-1, 3)
+
+
+def mesh_parts(mesh: Any) -> list[Any]:
+    """Left before right. Files whose names do not tell are taken to be in that order."""
+    parts = getattr(mesh, "parts", mesh)
+    if isinstance(parts, Mapping):
+        return [parts[name] for name in sorted(parts)]
+    if not (isinstance(mesh, list | tuple) and mesh and all(map(is_path, mesh))):
+        return [mesh]
+    return sorted(mesh, key=lambda path: side_of(path) == "r")
 
 
 def _read_part(part: Any) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -15,6 +15,7 @@ from foldwise.io.sensors import positions_of
 from foldwise.layout import VOLUME_AXES, Layout
 from foldwise.over.adjacency import links_of, read_adjacency, sensor_links
 from foldwise.over.cover import Cover
+from foldwise.over.grayordinates import grayordinate_cover
 
 _BEYOND_A_HEAD = 400  # millimetres
 
@@ -34,7 +35,8 @@ class Searchlight:
         The voxels or vertices to score; by default those of the data's mask. Their
         neighbourhoods still draw on the whole mask.
     mesh : path, GIFTI image, nilearn mesh, or (coordinates, triangles)
-        For surface data. A nilearn SurfaceImage brings its own.
+        For surface and CIFTI data; for two hemispheres, a list of two paths. A nilearn
+        SurfaceImage brings its own.
     n_neighbors : int
         Instead of a radius: each sensor with this many of its nearest.
     adjacency : square matrix, or (matrix, names) as from `mne.channels.find_ch_adjacency`
@@ -57,6 +59,10 @@ class Searchlight:
         axes = tuple(layout.axes)
         if axes == VOLUME_AXES:
             return self._in_volume(layout)
+        if axes == ("grayordinate",):
+            self._refuse("grayordinates", "n_neighbors", "adjacency", "positions")
+            radius = amount("radius", self.radius)
+            return grayordinate_cover(layout, self._centers(layout), radius, self.mesh)
         if axes == ("vertex",) or (len(axes) == 1 and self.mesh is not None):
             return self._on_surface(layout)
         if "channel" in axes or len(axes) == 1:
