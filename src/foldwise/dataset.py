@@ -97,7 +97,7 @@ def load_dataset(
     rows = _anchored(own_rows, sides.tables, given)
     matches = {side: match_rows(rows, side.rows, side.frame) for side in sides.tables}
     for side in sides.tables:
-        is_file = side.rows.index is None and side not in sides.by_run
+        is_file = side.rows.index is None and not (runs.paths and side in sides.by_run)
         if is_file and not best_pair(own_rows.identifiers, list(side.rows.identifiers)):
             runs.refuse_accidental_order(side.rows.name)
 

@@ -22,6 +22,7 @@ _CHAINS = ("time", "train_time", "test_time", "frequency")
 _CELL_NAMES: dict[tuple[str, ...], str] = {
     VOLUME_AXES: "voxels",
     ("vertex",): "vertices",
+    ("grayordinate",): "grayordinates",
     ("time",): "time points",
     ("channel",): "channels",
     ("region",): "regions",
@@ -209,7 +210,7 @@ def _extent(result: MapResult, cells: NDArray[np.intp]) -> list[str]:
                 range_text(result.cells[axis], *_labels(result, axis, run[[0, -1]])) for run in runs
             ]
             parts.append(f"{axis.replace('_', ' ')} {listed(spans)}")
-        elif axis not in (*VOLUME_AXES, "vertex"):
+        elif axis not in (*VOLUME_AXES, "vertex", "grayordinate"):
             parts.append(f"{axis} {listed(list(map(str, _labels(result, axis, marked))))}")
     return parts
 

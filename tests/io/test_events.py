@@ -4,6 +4,7 @@ import nibabel as nib
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import signal, stats
 
 import foldwise as fw
 from foldwise.dataset import load_dataset
@@ -58,6 +59,13 @@ def labels(X, table, **options):
 )
 def test_a_volume_takes_the_label_of_its_event(rows, options, expected):
     assert labels(bold(), events(rows), **options) == expected
+
+
+def test_rest_can_be_a_class_beside_numeric_codes():
+    table = events([(0, 4, 1), (8, 4, 2), (12, 4, 1)])
+    options = {"table": [table] * 2, "classes": ["1", "rest"], "n_permutations": 0}
+    result = fw.decode([bold(), bold(seed=1)], "trial_type", **options)
+    assert result.confusion.sum("predicted").to_numpy().tolist() == [8, 8]
 
 
 def test_an_onset_on_a_volume_is_not_lost_to_rounding():
@@ -239,8 +247,6 @@ def test_motion_files_without_a_header_give_all_their_columns(tmp_path):
 
 
 def test_runs_are_cleaned_over_all_their_volumes():
-    from scipy import signal, stats
-
     rows = [(4, 8, "face"), (20, 8, "house"), (36, 8, "cat")]
     images = [bold(n=24, seed=seed) for seed in range(3)]
     options = {"classes": ["face", "house"], "n_permutations": 0}

@@ -202,7 +202,7 @@ def _like(name: str, own: Samples, data: Samples) -> NDArray[Any]:
         return own.values
     numbers = pd.Series(np.arange(len(own.index)), own.index)
     rows = aligned_column(numbers, name, _rows(data)).fillna(-1).to_numpy(np.intp)
-    return np.asarray(pd.api.extensions.take(own.values, rows, allow_fill=True))
+    return np.where(rows[:, None] < 0, np.nan, own.values[rows])
 
 
 def _rows(data: Samples) -> Rows:

@@ -14,7 +14,7 @@ from foldwise.io.columns import require_name
 from foldwise.io.files import is_array_path, is_table_path, open_file
 from foldwise.io.orientation import as_samples, orient
 from foldwise.io.samples import Samples
-from foldwise.io.sources import read_data
+from foldwise.io.sources import list_runs, read_data
 from foldwise.io.tabular import Table
 
 
@@ -47,7 +47,9 @@ def read_scores(
     scores = _from_files(paths, mask)
     # Other tools write 0 outside the brain.
     scores = (
-        scores.where(scores.any("participant")) if {"x", "vertex"} & set(scores.dims) else scores
+        scores.where(scores.any("participant"))
+        if {"x", "vertex", "grayordinate"} & set(scores.dims)
+        else scores
     )
     return scores, _from_files(list(map(Path, p_values)), mask) if p_values else None
 
@@ -61,11 +63,12 @@ def _from_files(paths: list[Path], mask: Path | None) -> xr.DataArray:
     if not isinstance(samples, Samples) or "channel" in samples.layout.axes:
         raise InputError(f"{paths[0]} does not hold scores. Give images, an array or a table.")
     count = len(samples.values)
-    if len(paths) not in (1, count):
+    files = [name for name, _ in list_runs(paths)]  # two hemispheres are one
+    if len(files) not in (1, count):
         raise InputError(
             f"These {len(paths)} images hold {count} maps. Give one for each participant."
         )
-    names = list(map(str, paths)) if len(paths) > 1 else np.arange(count) + 1
+    names = files if len(files) > 1 else np.arange(count) + 1
     return samples.layout.label(samples.values, {"participant": names})
 
 

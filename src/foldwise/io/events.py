@@ -70,8 +70,10 @@ def label_volumes(
     blocks = None
     if target is not None:
         volumes[target] = labels.reindex(np.where(mixed, -1, owners)).to_numpy()
-        if labeling.classes is not None and labels.dtype.kind == "O":
-            volumes[target] = volumes[target].mask(owners < 0, _rest(labels))
+        asked = [] if labeling.classes is None else as_list(labeling.classes)
+        if asked and (labels.dtype.kind == "O" or "rest" in map(loose_label, asked)):
+            words = volumes[target].map(_spelled, na_action="ignore").astype(object)
+            volumes[target] = words.mask(owners < 0, _rest(labels))
         blocks = _blocks(owners, labels, starts, run_of, volume_runs)
     counts = {
         "{} volumes were at rest, outside all events.": (owners < 0).sum(),
@@ -86,6 +88,10 @@ def label_volumes(
     remedy = "The BOLD response peaks 4 to 6 s after an event, which delay= allows for."
     note = Note("events", " ".join(evidence), remedy if labeling.delay is None else "Nothing.")
     return volumes, blocks, note
+
+
+def _spelled(label: Any) -> str:
+    return str(label).removesuffix(".0") if isinstance(label, float) else str(label)
 
 
 def _rest(labels: pd.Series) -> str:

@@ -27,8 +27,8 @@ def settle_nuisance(
     """Fill the differences that a run's first volume lacks, and leave out marked outliers."""
     notes = []
     are_volumes = isinstance(confounds.index, pd.RangeIndex)  # and not participants
-    lacking = confounds.columns[confounds[:1].isna().any()] if are_volumes else []
-    differences = [name for name in lacking if _fits(_DIFFERENCE, name)]
+    lacking = confounds.columns[confounds[:1].isna().any()]
+    differences = [name for name in lacking if are_volumes and _fits(_DIFFERENCE, name)]
     if differences:
         # Zero would be an outlier in DVARS.
         confounds = confounds.fillna(confounds[differences].bfill(limit=1))

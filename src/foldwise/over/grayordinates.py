@@ -1,4 +1,4 @@
-"""A searchlight through CIFTI data: discs on the cortex, and spheres inside each other structure."""
+"""A searchlight through CIFTI data: discs on the cortex, and spheres inside other structures."""
 
 from functools import partial
 from typing import Any
