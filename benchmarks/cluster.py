@@ -26,7 +26,7 @@ def noise(*shape: int, seed: int = 0) -> Any:
 
 
 def searchlight() -> Run:
-    image = nib.Nifti1Image(noise(24, 24, 24, 200), np.diag([3.0, 3, 3, 1]))
+    image = nib.Nifti1Image(noise(20, 20, 20, 200), np.diag([3.0, 3, 3, 1]))
     mask = nib.Nifti1Image(np.ones(image.shape[:3], np.uint8), image.affine)
     over = fw.Searchlight(radius=6)
     return partial(fw.decode, image, LABELS, mask=mask, over=over, n_permutations=500)
@@ -38,7 +38,7 @@ def encoding() -> Run:
 
 
 RUNS: dict[str, Callable[[], Run]] = {
-    "Searchlight, 13,824 spheres, 500 permutations": searchlight,
+    "Searchlight, 8000 spheres, 500 permutations": searchlight,
     "Time by time, 100 times, 1000 permutations": lambda: partial(
         fw.decode, noise(200, 32, 100), LABELS, over="time-by-time", n_permutations=1000
     ),

@@ -51,7 +51,7 @@ struct Effort {
 
 Effort effort_of(const Job& job) {
   constexpr double kSplitsToAFold = 6;
-  constexpr double kSteps = 100;  // of a solver or a search
+  constexpr double kSteps = 50;  // of a solver or a search
   constexpr double kForeignCall = 2e7;
   const Plan& plan = job.plan;
   const ModelTraits model = job.model.traits();
@@ -66,14 +66,14 @@ Effort effort_of(const Job& job) {
   const double width = real(target_width(plan.study));
   const double preparation = n_rows * n_features * side / 4;
   double fit =
-      n_rows * side * width * real(model.n_settings) * (model.takes_bundles ? 0.1 : kSteps);
+      n_rows * side * width * real(model.n_settings) * (model.takes_bundles ? 0.4 : kSteps);
   fit *= model.searches ? kSteps : 1;
   fit += model.thread_safe ? 0 : n_splits * kForeignCall;
   if (plan.relabelings.carries_folds || plan.preprocessing.depends_on_labels()) {
     fit += preparation;
   }
   const double tests = real(plan.n_tests() * plan.n_tested_neighborhoods()) * n_features * width;
-  return {n_rows, preparation, fit + (plan.mapping == Mapping::generalization ? tests / 4 : 0)};
+  return {n_rows, preparation, fit + (plan.mapping == Mapping::generalization ? tests / 2 : 0)};
 }
 
 }  // namespace

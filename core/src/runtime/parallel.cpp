@@ -4,7 +4,6 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
-#include <cstdlib>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -12,6 +11,9 @@
 
 #ifdef __linux__
 #include <sched.h>
+#endif
+#ifdef __GLIBC__
+#include <malloc.h>
 #endif
 
 namespace foldwise {
@@ -179,10 +181,13 @@ class Team {
 };
 
 /// Fits make and free a few copies of their rows. glibc hands those back to the system each time,
-/// at up to a sixth of the running time, until it has once freed a larger block.
+/// at up to a sixth of the running time, or over half with the settings of a Dask worker. These are
+/// the thresholds at which it arrives by itself once it has freed a large block.
 void keep_freed_memory() {
-  void* volatile block = std::malloc(std::size_t{31} << 20U);
-  std::free(block);
+#ifdef __GLIBC__
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+#endif
 }
 
 }  // namespace
