@@ -26,6 +26,7 @@ TABLES = (
     "reading",
     "interfaces",
     "kernels",
+    "checksums",
 )
 HEADER = (
     "| Work | foldwise | On one core | Memory | Fastest peer | Its time | Ratio |\n"

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from itertools import chain, groupby
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import xxhash
 from numpy.typing import NDArray
 
 _BLOCK_BYTES = 1 << 18  # of a strided array are gathered at a time, so that they stay in the cache
+_COLUMN_VALUES = 1 << 20
 
 
 def file_checksum(path: str | PathLike[str]) -> str:
@@ -38,15 +40,23 @@ def _pieces(part: Any) -> Iterator[Any]:
         raw = part if isinstance(part, bytes) else part.encode(errors="backslashreplace")
         yield from (b"%d:" % len(raw), raw)
     elif isinstance(part, pd.DataFrame):
-        alike = len(set(part.dtypes)) == 1
-        columns = [part.to_numpy()] if alike else [own.to_numpy() for _, own in part.items()]
-        for own in (part.index, part.columns, *columns):
+        for own in chain((part.index, part.columns), _columns(part)):
             yield from _pieces(own)
     elif isinstance(part, pd.Series):
         for own in (part.index, str(part.name), part.to_numpy()):
             yield from _pieces(own)
     else:
         yield from _array_pieces(np.asarray(part))
+
+
+def _columns(frame: pd.DataFrame) -> Iterator[NDArray[Any]]:
+    """Neighbours of one type together. pandas may copy them, so they are few at a time."""
+    most, start = max(_COLUMN_VALUES // max(len(frame), 1), 1), 0
+    for _, alike in groupby(frame.dtypes.tolist()):
+        stop = start + len(list(alike))
+        for first in range(start, stop, most):
+            yield frame.iloc[:, first : min(first + most, stop)].to_numpy()
+        start = stop
 
 
 def _array_pieces(array: NDArray[Any]) -> Iterator[Any]:

@@ -58,13 +58,14 @@ def of_encoding(result: Result) -> list[str]:
 
 def _lags(settings: Settings) -> str:
     lags, rate = settings["lags"], settings["sfreq"]
+    in_trials: bool = settings["n_trials"] > 1
     if not lags:
         return ""
     unit = f"s (sampled at {rate:g} Hz)" if rate else "samples"
     span = " to ".join(dict.fromkeys(f"{lag:z.4g}" for lag in (lags[0], lags[-1])))
     return (
         f"the model had {counted(len(lags), 'lag')} of the response behind the stimulus, {span} "
-        f"{unit}" + ", which never crossed trials" * (settings["n_trials"] > 1)
+        f"{unit}" + ", which never crossed trials" * in_trials
     )
 
 

@@ -25,14 +25,11 @@ class Reads:
     folders: set[Path] = field(default_factory=set)
 
     def listed(self) -> list[dict[str, Any]]:
-        """A file that has changed since it was read gets no checksum."""
-        from foldwise.checksums import file_checksum
-
         return [
             {
                 "path": shareable(str(path)),
                 "bytes": stamp[0],
-                "sha256": file_checksum(path) if _stamp(path) == stamp else None,
+                "sha256": _checksum(path, stamp),
             }
             for path, stamp in list(self.stamps.items())
         ]
@@ -62,6 +59,16 @@ def note_file(path: str | os.PathLike[str]) -> None:
             reads.stamps.setdefault(file, stamp)
         reads.folders.update([file, *file.parents])
         _watch_opens()
+
+
+def _checksum(path: Path, stamp: Stamp) -> str | None:
+    """None for a file that is not as it was read, which must not cost the result."""
+    from foldwise.checksums import file_checksum
+
+    try:
+        return file_checksum(path) if _stamp(path) == stamp else None
+    except OSError:
+        return None
 
 
 def _stamp(path: Path) -> Stamp | None:

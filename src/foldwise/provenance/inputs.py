@@ -60,7 +60,7 @@ class Inputs:
             return f"{type(value).__name__}({', '.join(shown)})"
         if inspect.isroutine(value) or isinstance(value, type):
             return f"<function {getattr(value, '__qualname__', '')}>"
-        parts = list(self._contents(value))
+        parts = list(self._contents(value)) or [value] * hasattr(value, "__array__")
         if parts:
             self.arrays.append({"name": name, "what": _outline(value), "xxh3": checksum(*parts)})
         if parts or hasattr(value, "shape") or " at 0x" in (text := repr(value)):
