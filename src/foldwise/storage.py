@@ -120,5 +120,5 @@ def _rebuild(file: Path, description: dict[str, Any]) -> Any:
     findings = [Finding(**finding) for finding in description["findings"]]
     result_class = getattr(foldwise, _CLASSES[description["kind"]])
     result = result_class(arrays, findings, description["settings"])
-    result.provenance = description["provenance"]
+    result.provenance |= description["provenance"]
     return result

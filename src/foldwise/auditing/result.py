@@ -58,6 +58,7 @@ class AuditResult(Result):
         super().__init__(arrays, findings, settings)
         others = {name: own for name, own in arrays.items() if name not in _OWN_ARRAYS}
         self._decoded = DecodingResult(others, findings, settings)  # of noise, without data
+        self._decoded.provenance = self.provenance
         self.decoding = self._decoded if settings["has_data"] else None
         self.faults = [own for own in findings if own.is_fault]
         self.unchecked: list[tuple[str, str]] = [(code, why) for code, why in settings["unchecked"]]

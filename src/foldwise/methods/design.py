@@ -60,13 +60,14 @@ def confounds(settings: Settings, subject: str) -> list[str]:
         shape = f"as {splines} in {n_splines} of the {total} folds and linearly in the others"
     if settings["confound_model"] not in ("linear", "spline"):
         shape += " (each fold chose between lines and splines, from its training samples)"
+    named = f"{'s' * (len(names) > 1)} {joined(names)}" * (names != ["confound"])
     terms = [f"{joined(categorical)} entered as categories"] * bool(categorical)
     if len(categorical) < len(names):
         terms.append(f"{'other ' * bool(categorical)}numeric confounds entered {shape}")
     return [
-        f"in each fold, {subject} regressed on the confound{'s' * (len(names) > 1)} "
-        f"{joined(names)} in the training samples, and the fitted part was subtracted from "
-        "training and test samples alike (Snoek et al., 2019)",
+        f"in each fold, {subject} regressed on the confound{named} in the training samples, "
+        "and the fitted part was subtracted from training and test samples alike "
+        "(Snoek et al., 2019)",
         "; ".join(terms) if terms[0].startswith("numeric") else f"of these, {'; '.join(terms)}",
     ]
 

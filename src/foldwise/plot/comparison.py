@@ -217,6 +217,7 @@ def draw_gaussian(
         axes.plot(p, last[1], color=last[2], label=last[0])
         axes.axvline(mark, color=CHANCE, linestyle=":")
         axes.set(title=title, xlabel="Correlation of the predictions", ylabel=unit)
+        axes.locator_params(nbins=5)  # or the layout would change the ticks, and their width
         axes.ticklabel_format(axis="y", scilimits=(-2, 3))
         axes.legend(fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.22))
 

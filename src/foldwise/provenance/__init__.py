@@ -53,7 +53,7 @@ def recorded(analysis: Callable[Arguments, Made]) -> Callable[Arguments, Made]:
                 or not (name in _EXECUTION or is_default(value, defaults.get(name)))
             }
         files = {(own["path"], own["sha256"]): own for own in (*reads.listed(), *inputs.files)}
-        result.provenance = {
+        result.provenance |= {
             "command": outer.command if outer else None,
             "function": analysis.__name__,
             "arguments": arguments,
