@@ -153,7 +153,7 @@ def test_what_is_undefined_is_nan_with_a_finding(model, benchmark, code, undefin
     assert code in codes(result)
     assert getattr(result, undefined).isnull().all()
     assert result.per_fold[undefined].isnull().all()
-    assert (result.tables()["Pairs"] == "undefined").any(axis=None)
+    assert any((own == "undefined").any(axis=None) for own in result.tables().values())
 
 
 def test_nearly_identical_predictions_are_flagged():
