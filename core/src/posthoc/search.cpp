@@ -115,8 +115,7 @@ class Searcher {
       const double scale = last != nullptr ? last->curvature / last->gradient_change.squaredNorm()
                                            : kFirstStep / uphill.norm();
       Vector step =
-          history.solve(uphill, [&](const Matrix& g) { return Step{scale * g, scale * g}; })
-              .coefficients;
+          history.solve(uphill, [&](const Matrix& g) { return Step{scale * g}; }).coefficients;
       step *= length * std::min(1.0, kLongestStep / step.norm());
       step = (at + step.array()).max(0.0).min(1.0) - at;
       if (!(uphill.dot(step) > worthwhile)) {

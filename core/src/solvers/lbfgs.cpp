@@ -14,7 +14,7 @@ constexpr std::size_t kMostUpdates = 12;
 double dot(const Matrix& a, const Matrix& b) { return a.cwiseProduct(b).sum(); }
 
 bool StepHistory::add(Step step, Matrix gradient_change) {
-  const double curvature = dot(step.image, gradient_change);
+  const double curvature = dot(step.image(), gradient_change);
   if (!(curvature > 0)) {
     return false;
   }
@@ -29,15 +29,15 @@ Step StepHistory::solve(Matrix gradient,
                         const std::function<Step(const Matrix&)>& first_guess) const {
   std::array<double, kMostUpdates> shares{};
   for (Index k = std::ssize(updates_) - 1; k >= 0; --k) {
-    shares[k] = dot(updates_[k].step.image, gradient) / updates_[k].curvature;
+    shares[k] = dot(updates_[k].step.image(), gradient) / updates_[k].curvature;
     gradient -= shares[k] * updates_[k].gradient_change;
   }
   Step step = first_guess(gradient);
   for (Index k = 0; k < std::ssize(updates_); ++k) {
     const Update& update = updates_[k];
-    const double share = shares[k] - dot(step.image, update.gradient_change) / update.curvature;
+    const double share = shares[k] - dot(step.image(), update.gradient_change) / update.curvature;
     step.coefficients += share * update.step.coefficients;
-    step.image += share * update.step.image;
+    step.own_image += share * update.step.own_image;
   }
   return step;
 }

@@ -4,6 +4,7 @@
 #include "foldwise/linalg/instruction_sets.hpp"
 #include "foldwise/linalg/panels.hpp"
 #include "foldwise/linalg/products.hpp"
+#include "foldwise/linalg/rough.hpp"
 #include "foldwise/linalg/stacks.hpp"
 #include "foldwise/linalg/tiles.hpp"
 
@@ -49,6 +50,16 @@ TEST_P(EachSet, TheWeightedGramEqualsAPlainProductAtEverySize) {
     EXPECT_LT(error_of(sums.topLeftCorner(n, n).triangularView<Eigen::Lower>(),
                        expected.triangularView<Eigen::Lower>()),
               1e-13);
+  }
+}
+
+TEST_P(EachSet, ARoughProductHasSixDigitsInAnyUnit) {
+  for (Index n_few = 1; n_few <= 11; ++n_few) {
+    const Matrix many = 1e-50 * noise(7 + n_few, 9 * n_few);
+    const Matrix few = 1e50 * noise(n_few, many.rows(), 1);
+    const Matrix expected = few.lazyProduct(many);
+    EXPECT_LT(error_of(RoughMatrix(many, false).after(few), expected), 1e-6);
+    EXPECT_LT(error_of(RoughMatrix(many.transpose(), true).after(few), expected), 1e-6);
   }
 }
 

@@ -65,6 +65,9 @@ inline constexpr std::ptrdiff_t kGramWidth = 256;
 /// `subtract_squares` and `log_share` take a multiple of this many points.
 inline constexpr std::ptrdiff_t kPointGroup = 16;
 
+/// See `multiply_rough`. A pack has twice as many floats as doubles.
+inline constexpr std::ptrdiff_t kRoughPacks = 3;
+
 /// The dual of a support vector machine between two steps. All arrays have `size` entries.
 struct SvmState {
   std::ptrdiff_t size;
@@ -152,6 +155,10 @@ struct Kernels {
   /// column for every lane, and near the diagonal its upper triangle changes too. Unlike the BLAS,
   /// it does not repack X, which pays when many weights share one X or when it has few rows.
   void (*add_weighted_gram)(Tile<const double> panels, const double* weights, Tile<double> sums);
+
+  /// out = fewᵀ·X in single precision, where X is one panel of `kRoughPacks` packs of floats, with
+  /// a row for each row of `few`.
+  void (*multiply_rough)(Tile<const float> few, const float* panel, Tile<double> out);
 
   /// sums += few·manyᵀ, reading each row of `many` once and where it lies.
   void (*add_inner_products)(Tile<const double> few, Tile<const double> many, Tile<double> sums);

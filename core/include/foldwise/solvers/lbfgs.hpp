@@ -12,10 +12,14 @@ namespace foldwise {
 /// Σ a_ij · b_ij
 double dot(const Matrix& a, const Matrix& b);
 
-/// A change of the coefficients. Its inner product with others is dot(image, other).
+/// A change of the coefficients. Its inner product with others is dot(image(), other).
 struct Step {
   Matrix coefficients;
-  Matrix image;
+  Matrix own_image{};  ///< empty under the ordinary inner product
+
+  [[nodiscard]] const Matrix& image() const {
+    return own_image.size() > 0 ? own_image : coefficients;
+  }
 };
 
 /// The last few steps, and how each changed the gradient.

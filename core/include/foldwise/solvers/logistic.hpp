@@ -3,6 +3,7 @@
 #include <array>
 #include <memory>
 
+#include "foldwise/linalg/rough.hpp"
 #include "foldwise/solvers/ridge.hpp"
 
 namespace foldwise {
@@ -13,6 +14,9 @@ namespace foldwise {
 /// The method is L-BFGS. Its first guess at the Hessian is c·ZᵀZ + penalty·I, with c near the rows'
 /// mean curvature. That needs no labels, so all calls to `solve` share its factorisations. Where
 /// they are dear and few calls share them, a multiple of the identity is tried first.
+///
+/// With many classes, the products that give each step's changes are in single precision. The
+/// outputs and gradient are made exact again on the way, and the last steps are all exact.
 class LogisticSolver {
  public:
   LogisticSolver(const RowSpace& space, double penalty) : space_(&space), penalty_(penalty) {}
@@ -27,6 +31,8 @@ class LogisticSolver {
   const RowSpace* space_;
   double penalty_;
   Lazy<double> mean_square_;
+  Lazy<RoughMatrix> rough_rows_;
+  Lazy<RoughMatrix> rough_columns_;
   std::array<Lazy<std::unique_ptr<RidgeSystem>>, 12> ladder_;
 };
 

@@ -54,8 +54,8 @@ template <class Run>
   }
 }
 
-template <class Pack>
-Pack load(const double* from) {
+template <class Pack, class Value>
+Pack load(const Value* from) {
   Pack pack;
   __builtin_memcpy(&pack, from, sizeof(pack));
   return pack;

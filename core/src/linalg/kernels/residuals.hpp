@@ -61,8 +61,10 @@ void project_strip(Tile<const double> values, const Size* rows, Tile<const doubl
                    Tile<double> coefficients, double* squares) {
   Pack sums[Terms][Packs];
   Pack square_sums[Packs];
+#pragma GCC unroll 5
   for (Size v = 0; v < Packs; ++v) {
     square_sums[v] = WithSquares ? load<Pack>(squares + v * kWidth<Pack>) : Pack{};
+#pragma GCC unroll 5
     for (Size k = 0; k < Terms; ++k) {
       sums[k][v] = load<Pack>(coefficients.data + k * coefficients.stride + v * kWidth<Pack>);
     }
@@ -70,23 +72,28 @@ void project_strip(Tile<const double> values, const Size* rows, Tile<const doubl
   for (Size i = 0; i < basis.n_rows; ++i) {
     const double* const row = values.data + rows[i] * values.stride;
     Pack x[Packs];
+#pragma GCC unroll 5
     for (Size v = 0; v < Packs; ++v) {
       x[v] = load<Pack>(row + v * kWidth<Pack>);
       if constexpr (WithSquares) {
         square_sums[v] += x[v] * x[v];
       }
     }
+#pragma GCC unroll 5
     for (Size k = 0; k < Terms; ++k) {
       const auto term = broadcast<Pack>(basis.data[i * basis.stride + k]);
+#pragma GCC unroll 5
       for (Size v = 0; v < Packs; ++v) {
         sums[k][v] += term * x[v];
       }
     }
   }
+#pragma GCC unroll 5
   for (Size v = 0; v < Packs; ++v) {
     if constexpr (WithSquares) {
       store(squares + v * kWidth<Pack>, square_sums[v]);
     }
+#pragma GCC unroll 5
     for (Size k = 0; k < Terms; ++k) {
       store(coefficients.data + k * coefficients.stride + v * kWidth<Pack>, sums[k][v]);
     }
@@ -98,8 +105,10 @@ void subtract_strip(Tile<double> values, Tile<const double> basis, Tile<const do
                     const double* factors) {
   Pack weights[Terms][Packs];
   Pack scales[Packs];
+#pragma GCC unroll 5
   for (Size v = 0; v < Packs; ++v) {
     scales[v] = load<Pack>(factors + v * kWidth<Pack>);
+#pragma GCC unroll 5
     for (Size k = 0; k < Terms; ++k) {
       weights[k][v] = load<Pack>(coefficients.data + k * coefficients.stride + v * kWidth<Pack>);
     }
@@ -107,12 +116,15 @@ void subtract_strip(Tile<double> values, Tile<const double> basis, Tile<const do
   for (Size i = 0; i < values.n_rows; ++i) {
     double* const row = values.data + i * values.stride;
     Pack x[Packs];
+#pragma GCC unroll 5
     for (Size v = 0; v < Packs; ++v) {
       x[v] = load<Pack>(row + v * kWidth<Pack>);
+#pragma GCC unroll 5
       for (Size k = 0; k < Terms; ++k) {
         x[v] -= basis.data[i * basis.stride + k] * weights[k][v];
       }
     }
+#pragma GCC unroll 5
     for (Size v = 0; v < Packs; ++v) {
       store(row + v * kWidth<Pack>, WithFactors ? x[v] * scales[v] : x[v]);
     }

@@ -7,6 +7,7 @@
 #include "inner_products.hpp"
 #include "interior.hpp"
 #include "residuals.hpp"
+#include "rough.hpp"
 #include "scaling.hpp"
 #include "stacks.hpp"
 #include "strips.hpp"
@@ -27,6 +28,7 @@ extern const Kernels kKernels = {
     .pack_rows = pack_rows,
     .pack_columns = pack_columns,
     .add_weighted_gram = add_weighted_gram,
+    .multiply_rough = multiply_rough,
     .add_inner_products = add_inner_products,
     .subtract = subtract,
     .add_column_sums = add_column_sums,
