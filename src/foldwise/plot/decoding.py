@@ -30,7 +30,7 @@ def score_drawing(result: DecodingResult) -> Drawing:
         panels[caption] = partial(_draw_null, _first_metric(result.null), own, name)
     panels["each fold's score"] = partial(_draw_folds, _first_metric(result.fold_scores), own, name)
     if result.confusion is not None:
-        panels["the share of each class that was taken for each"] = partial(
+        panels["how each true class was classified, in shares"] = partial(
             _draw_confusion, result.confusion
         )
     caption = f"{joined(list(panels)).capitalize()}. The dotted line is chance."
