@@ -13,6 +13,7 @@ AGE = _random.standard_normal(48) + Y
 AMOUNT = _random.standard_normal(48)
 EPOCHS = _random.standard_normal((48, 4, 30)) + 0.4 * Y[:, None, None] + AGE[:, None, None] ** 2
 FLAT = EPOCHS.reshape(48, -1)
+TALL = _random.standard_normal((3000, 40))
 RUNS = np.arange(48) // 12
 SPHERES = fw.Neighborhoods([list(range(k, k + 5)) for k in range(110)])
 
@@ -33,6 +34,7 @@ TUNED = fw.PostHoc(covariance=fw.Shrinkage(), pattern=fw.TimeWindow(10, 5))
 CASES = {
     "permutations": lambda **more: fw.decode(FLAT, Y, confounds=AGE, **more),
     "carried-folds": lambda **more: fw.decode(FLAT, AMOUNT, n_repeats=2, n_permutations=9, **more),
+    "tall": lambda **more: fw.decode(TALL, TALL[:, 0] > TALL[::-1, 1], n_permutations=200, **more),
     "svm-in-clean-runs": lambda **more: fw.decode(
         FLAT, Y, groups=RUNS, clean=True, model="svm", n_permutations=140, **more
     ),

@@ -8,6 +8,7 @@ import socket
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -22,16 +23,16 @@ from sklearn.preprocessing import FunctionTransformer
 import foldwise as fw
 from foldwise.chunks.courier import Courier
 from foldwise.chunks.dispatch import Dispatch
+from foldwise.chunks.work import Decoding
 from foldwise.cli import cluster as cluster_options
 from foldwise.cli import main
 
 
-@pytest.fixture(scope="module")
-def shared_client():
+@contextmanager
+def local_client(**size):
     with (
         LocalCluster(
-            n_workers=2,
-            threads_per_worker=1,
+            **size,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
@@ -39,6 +40,12 @@ def shared_client():
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def shared_client():
+    with local_client(n_workers=2, threads_per_worker=1) as client:
         yield client
 
 
@@ -144,6 +151,23 @@ def test_the_data_are_sent_once_however_many_chunks_there_are(client, fetched, m
     assert len(fetched) == 12
     # This process is both the client and the scheduler, which passes them on.
     assert 1.9 < sum(sizes) / X.nbytes < 2.2
+
+
+def test_chunks_share_their_workers_threads_and_take_no_more(monkeypatch):
+    real, counts = Decoding.runner, []
+
+    def runner(self, plan):
+        run = real(self, plan)
+        return lambda ticket, count, poll: counts.append(count) or run(ticket, count, poll)
+
+    monkeypatch.setattr(Decoding, "runner", runner)
+    expected = CASES["permutations"]()
+    with local_client(n_workers=1, threads_per_worker=4, processes=False) as client:
+        for n_chunks in (1, 2, 8):
+            with monkeypatch.context() as patch:
+                cut_into(patch, n_chunks)
+                assert_same(CASES["permutations"](client=client, n_jobs=3), expected)
+    assert counts == [4] + [2] * 2 + [1] * 8
 
 
 def test_a_cluster_goes_on_from_one_machines_chunks(client, fetched, monkeypatch, tmp_path):
