@@ -34,6 +34,7 @@ def local_client(**size):
         LocalCluster(
             **size,
             host="127.0.0.1",
+            protocol="tcp",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             silence_logs=50,
@@ -235,7 +236,7 @@ def test_a_command_runs_on_a_schedulers_workers(by_file, client, fetched, comman
     scheduler = client.scheduler.address
     if by_file:
         scheduler = tmp_path / "scheduler.json"
-        scheduler.write_text(json.dumps(client.scheduler_info(), default=str))
+        scheduler.write_text(json.dumps({"type": "Scheduler", "address": client.scheduler.address}))
     assert main([*command, "--scheduler", str(scheduler)]) == 0
     assert len(fetched) == 2
     np.testing.assert_array_equal(fw.load("out/result.nc").null, fw.decode(FLAT, Y).null)

@@ -14,7 +14,7 @@ class FarCourier : public Courier {
 
   [[nodiscard]] bool takes_short_runs() const override { return true; }
   Index open(std::string_view plan, Index /*n_chunks*/) override {
-    runner_.emplace(FeatureView::of(values_), plan, model_);
+    runner_ = std::make_unique<ChunkRunner>(FeatureView::of(values_), plan, model_);
     return 3;
   }
   void expect(const std::vector<Ticket>& tickets) override { n_expected = std::ssize(tickets); }
@@ -30,7 +30,7 @@ class FarCourier : public Courier {
  private:
   const Matrix& values_;
   const Model& model_;
-  std::optional<ChunkRunner> runner_;
+  std::unique_ptr<ChunkRunner> runner_;
 };
 
 /// Features, repeats, and whether the target is continuous.
