@@ -70,9 +70,10 @@ std::vector<FoldSetup> set_up_among(const Job& job, std::vector<Split> splits,
   if (job.plan.preprocessing.confound_model == ConfoundModel::automatic) {
     drop_needless_splines(job.features, job.plan.columns, fits);
   }
-  if (job.model.traits().takes_gram && !job.plan.preprocessing.depends_on_labels() &&
-      job.plan.mapping == Mapping::none) {
-    share_grams(job, setups, std::ssize(rows));
+  if (!job.plan.preprocessing.depends_on_labels() && job.plan.mapping == Mapping::none) {
+    if (job.model.traits().takes_gram) {
+      share_grams(job, setups, std::ssize(rows));
+    }
     share_scatters(job, setups, rows);
   }
   return setups;

@@ -134,7 +134,7 @@ NormalPoints::NormalPoints(Index n_points, std::uint64_t seed)
 const Matrix& NormalPoints::quantiles() const {
   const Index n_cells = Index{1} << n_bits_;
   if (kNets * n_cells == kDefaultCount) {
-    // The table takes as long as twenty integrations, so calls share the usual one.
+    // The table takes as long as several integrations, so calls share the usual one.
     static const Matrix usual = make_quantiles(n_cells);
     return usual;
   }

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "foldwise/linalg/panels.hpp"
 #include "foldwise/linalg/products.hpp"
 #include "foldwise/linalg/tiles.hpp"
 #include "foldwise/runtime/error.hpp"
@@ -63,16 +64,16 @@ Matrix turned(const MatrixView& rows, const Matrix& channels, bool lower, const 
   return out;
 }
 
-/// The lower triangle of X·diag(weights)·Xᵀ, in blocks of features that stay in the cache.
+/// The lower triangle of X·diag(weights)·Xᵀ.
 Matrix weighted_gram(const MatrixView& rows, const RowVector& weights) {
-  constexpr Index kBlock = 256;
-  Matrix gram = Matrix::Zero(rows.rows(), rows.rows());
-  for (Index first = 0; first < rows.cols(); first += kBlock) {
-    Matrix block = rows.middleCols(first, std::min(kBlock, rows.cols() - first));
-    scale_columns(block, weights.segment(first, block.cols()).cwiseSqrt());
-    add_gram(gram, block);
+  Panels panels(rows.rows(), std::min(kGramWidth, rows.cols()));
+  Matrix sums;
+  for (Index first = 0; first < rows.cols(); first += kGramWidth) {
+    checkpoint();
+    panels.pack(rows.middleCols(first, std::min(kGramWidth, rows.cols() - first)));
+    panels.add_gram(sums, &weights(first));
   }
-  return gram;
+  return sums.topLeftCorner(rows.rows(), rows.rows());
 }
 
 /// A row for each channel, with the lower triangle of its own Gram matrix, row after row.
@@ -101,8 +102,7 @@ RowVector by_feature(const Vector& by_channel, const Vector& by_time) {
 }  // namespace
 
 Matrix gram_of(MatrixView rows) {
-  Matrix gram = Matrix::Zero(rows.rows(), rows.rows());
-  add_gram(gram, rows);
+  Matrix gram = weighted_gram(rows, RowVector::Ones(rows.cols()));
   mirror_lower(gram);
   return gram;
 }

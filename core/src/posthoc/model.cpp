@@ -64,9 +64,10 @@ class PreparedPostHoc final : public PreparedModel {
   PreparedPostHoc(const PostHocOptions& options, const FoldFeatures& features, Columns columns,
                   FoldMatrix matrix)
       : options_(options),
-        centers_(std::move(matrix.scaling.centers)),
+        centers_(matrix.scaling.centers),
         bench_(options.recipe, std::move(matrix.values), features.n_train(),
-               {columns.begin(), columns.end()}, std::move(matrix.scaling.factors)) {
+               {columns.begin(), columns.end()}, matrix.scaling.factors,
+               features.scatter_shortcut(matrix.scaling)) {
     if (options.base) {
       base_ = options.base->prepare(features);
     } else {

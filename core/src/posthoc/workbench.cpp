@@ -135,9 +135,9 @@ Matrix PatternMap::operator()(const Matrix& pattern) const {
 }
 
 Workbench::Workbench(const Recipe& recipe, Matrix rows, Index n_train, Indices columns,
-                     RowVector factors)
+                     RowVector factors, RowSpace::Shortcut scatter)
     : recipe_(recipe),
-      space_(RowSpace::Form::primal, std::move(rows), n_train),
+      space_(RowSpace::Form::primal, std::move(rows), n_train, std::move(scatter)),
       columns_(std::move(columns)),
       factors_(std::move(factors)),
       times_(times_among(recipe, columns_)),

@@ -46,7 +46,8 @@ class Workbench {
  public:
   /// `rows` has the centred training rows first. They are the input's `columns` times `factors`.
   /// Throws if those columns lack the axes that a modifier needs.
-  Workbench(const Recipe& recipe, Matrix rows, Index n_train, Indices columns, RowVector factors);
+  Workbench(const Recipe& recipe, Matrix rows, Index n_train, Indices columns, RowVector factors,
+            RowSpace::Shortcut scatter = {});
   Workbench(const Workbench&) = delete;
   Workbench& operator=(const Workbench&) = delete;
 

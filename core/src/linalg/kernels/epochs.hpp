@@ -23,14 +23,14 @@ template <Size Rows, Size Packs, class Pack>
     for (Size c = 0; c < Packs; ++c) {
       others[c] = load<Pack>(right.data + k * right.stride + places[c]);
     }
-#pragma GCC unroll 4
+#pragma GCC unroll 6
     for (Size r = 0; r < Rows; ++r) {
       for (Size c = 0; c < Packs; ++c) {
         sums[r][c] += left.data[r * left.stride + k] * others[c];
       }
     }
   }
-#pragma GCC unroll 4
+#pragma GCC unroll 6
   for (Size r = 0; r < Rows; ++r) {
     for (Size c = 0; c < Packs; ++c) {
       store(out + r * out_stride + places[c], sums[r][c]);
@@ -41,7 +41,7 @@ template <Size Rows, Size Packs, class Pack>
 template <Size Packs, class Pack>
 [[gnu::noinline]] void multiply_strip(Tile<const double> left, Tile<const double> right, bool lower,
                                       Size first, Tile<double> out) {
-  constexpr Size kRows = 4;
+  constexpr Size kRows = Packs == 2 ? 6 : 4;
   Size row = 0;
   for (; row + kRows <= left.n_rows; row += kRows) {
     multiply_block<kRows, Packs, Pack>(from(left, row, 0), right, first,
@@ -71,32 +71,35 @@ void multiply_small(Tile<const double> left, Tile<const double> right, bool lowe
   }
 }
 
-/// The products of three channels from `row` on with three from `column` on.
+/// Twelve accumulators and four operands fill sixteen registers.
+constexpr Size kChannelRows = 4;
+constexpr Size kChannelColumns = 3;
+
+/// The products of a few channels from `row` on with a few from `column` on.
 template <class Pack>
 [[gnu::flatten]] void add_channel_block(Tile<const double> epochs, Size n_times, Size row,
                                         Size column, Tile<double> sums) {
-  constexpr Size kSide = 3;
   const Size packed = n_times / kWidth<Pack> * kWidth<Pack>;
   double fresh[kWidth<Pack>];
   for (Size lane = 0; lane < kWidth<Pack>; ++lane) {
     fresh[lane] = n_times - kWidth<Pack> + lane >= packed ? 1 : 0;
   }
-  Size rows[kSide];
-  Size columns[kSide];
-  for (Size k = 0; k < kSide; ++k) {
+  Size rows[kChannelRows];
+  Size columns[kChannelRows];
+  for (Size k = 0; k < kChannelRows; ++k) {
     rows[k] = smaller(row + k, sums.n_rows - 1) * n_times;
     columns[k] = smaller(column + k, sums.n_rows - 1) * n_times;
   }
-  Pack totals[kSide][kSide] = {};
+  Pack totals[kChannelRows][kChannelColumns] = {};
   const auto add = [&](const double* values, Pack counted) {
-    Pack others[kSide];
-    for (Size c = 0; c < kSide; ++c) {
+    Pack others[kChannelColumns];
+    for (Size c = 0; c < kChannelColumns; ++c) {
       others[c] = load<Pack>(values + columns[c]) * counted;
     }
-#pragma GCC unroll 3
-    for (Size r = 0; r < kSide; ++r) {
+#pragma GCC unroll 4
+    for (Size r = 0; r < kChannelRows; ++r) {
       const auto own = load<Pack>(values + rows[r]);
-      for (Size c = 0; c < kSide; ++c) {
+      for (Size c = 0; c < kChannelColumns; ++c) {
         totals[r][c] += own * others[c];
       }
     }
@@ -110,10 +113,10 @@ template <class Pack>
       add(epoch + n_times - kWidth<Pack>, load<Pack>(fresh));
     }
   }
-#pragma GCC unroll 3
-  for (Size r = 0; r < kSide; ++r) {
-#pragma GCC unroll 3
-    for (Size c = 0; c < kSide; ++c) {
+#pragma GCC unroll 4
+  for (Size r = 0; r < kChannelRows; ++r) {
+#pragma GCC unroll 4
+    for (Size c = 0; c < kChannelColumns; ++c) {
       if (row + r < sums.n_rows && column + c <= row + r) {
         sums.data[(row + r) * sums.stride + column + c] += sum_of_lanes(totals[r][c]);
       }
@@ -130,8 +133,8 @@ void add_channel_scatter(Tile<const double> epochs, Tile<double> sums) {
   for (Size first = 0; first < epochs.n_rows; first += count) {
     Tile<const double> some = from(epochs, first, 0);
     some.n_rows = smaller(count, epochs.n_rows - first);
-    for (Size row = 0; row < sums.n_rows; row += 3) {
-      for (Size column = 0; column <= row; column += 3) {
+    for (Size row = 0; row < sums.n_rows; row += kChannelRows) {
+      for (Size column = 0; column < row + kChannelRows; column += kChannelColumns) {
         add_block(some, n_times, row, column, sums);
       }
     }
