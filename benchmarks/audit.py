@@ -1,11 +1,14 @@
-"""Times `audit` beside one decoding, and `simulate_null` beside scikit-learn."""
+"""`audit` beside one decoding, and `simulate_null` beside scikit-learn.
+
+An audit has one confound declared and one to find among 12 columns. It may cost 10 decodings.
+"""
 
 from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
 import pandas as pd
-from decoding import simulate
+from decoding import LAYOUTS, NAMES, simulate
 from harness import Entry, Race, seconds
 from joblib import Parallel, delayed
 from sklearn.model_selection import KFold, LeaveOneOut
@@ -13,6 +16,7 @@ from sklearn.svm import SVC
 
 import foldwise as fw
 
+USUAL = (200, 20_000)
 N_DATASETS = 200
 CELLS = [
     (n, cv, labels)
@@ -21,22 +25,17 @@ CELLS = [
 ]
 
 
-def against_decode(shape: tuple[int, int], model: str) -> Entry:
-    def build() -> Race:
-        X, y, confounds = simulate(*shape)
-        rng = np.random.default_rng(1)
-        table = pd.DataFrame(rng.normal(size=(len(y), 10))).assign(
-            a=confounds[:, 0], b=confounds[:, 1]
-        )
-        options = {"table": table, "confounds": "a", "cv": 10, "model": model}
-        return Race(
-            partial(fw.audit, X, y, **options),
-            {"fw.decode": partial(fw.decode, X, y, **options)},
-            target=None,
-        )
-
-    title = f"Audit, {model}, one confound declared and one to find, {shape[0]:,} × {shape[1]:,}"
-    return title, build
+def against_decode(
+    shape: tuple[int, int], model: str = "lda", n_folds: int = 10, layout: str | None = None
+) -> Race:
+    X, y, confounds = simulate(*shape, 0 if model == "ridge" else 2)
+    if layout:
+        X = LAYOUTS[layout](X)
+    table = pd.DataFrame(np.random.default_rng(1).normal(size=(len(y), 10)))
+    table = table.assign(a=confounds[:, 0], b=confounds[:, 1])
+    options = {"table": table, "confounds": "a", "cv": n_folds, "model": model}
+    decode = {"fw.decode": partial(fw.decode, X, y, **options)}
+    return Race(partial(fw.audit, X, y, **options), decode, target=0.1)
 
 
 def svc_accuracy(n: int, cv: int | str, labels: str, seed: int) -> float:
@@ -70,7 +69,7 @@ def the_notes_table() -> Race:
             delayed(svc_accuracy)(*cell, seed) for cell in CELLS for seed in range(n_datasets)
         )
 
-    few = 4
+    few = 2
     theirs(-1, 1)  # starts the workers
     estimates = {
         f"SVC, n_jobs={n_jobs}, from {few} data sets a cell": seconds(
@@ -80,12 +79,16 @@ def the_notes_table() -> Race:
         / few
         for n_jobs in (1, -1)
     }
-    return Race(ours, {}, estimates)
+    return Race(ours, {}, estimates, 10)
 
 
 def races() -> Iterator[Entry]:
-    yield against_decode((200, 20_000), "lda")
-    yield against_decode((100, 50), "lda")
-    yield against_decode((5000, 100), "lda")
-    yield against_decode((200, 2000), "svm")
+    name = "Audit, {}, {:,} × {:,}".format
+    for shape in [(100, 50), USUAL, (200, 200_000), (5000, 100), (20_000, 100)]:
+        yield name("LDA", *shape), partial(against_decode, shape)
+    for model in ("svm", "ridge"):
+        yield name(NAMES[model], 200, 2000), partial(against_decode, (200, 2000), model)
+    yield name("LDA", 200, 2000) + ", 50 folds", partial(against_decode, (200, 2000), n_folds=50)
+    for layout in LAYOUTS:
+        yield f"{name('LDA', *USUAL)}, {layout}", partial(against_decode, USUAL, layout=layout)
     yield "The note's table: 3,000 data sets, 230,000 linear SVMs", the_notes_table

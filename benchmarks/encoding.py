@@ -1,21 +1,28 @@
-"""Times `Encoder`, `encode` and `rdm` beside their peers, in one run. It also needs rsatoolbox."""
+"""`Encoder`, `encode` and `rdm` beside their peers. It also needs rsatoolbox.
+
+Ridge has 20 penalties and 5 folds, in float32. Slow peers are timed on a part, and scaled.
+"""
 
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import numpy as np
-from harness import Entry, Race, from_parts, seconds
+from decoding import LAYOUTS
+from harness import Entry, Race, agree, from_parts, seconds
 from himalaya.kernel_ridge import KernelRidgeCV, MultipleKernelRidgeCV
 from himalaya.ridge import GroupRidgeCV, RidgeCV
 from mtrf import TRF
 from mtrf.stats import nested_crossval
+from scipy.linalg import eigh
 from scipy.signal import lfilter
-from sklearn.linear_model import RidgeCV as LeaveOneOutRidge
 
 import foldwise as fw
 
 SFREQ = 128
+N_RUNS = 8
+ALPHAS = np.logspace(0, 8, 20)
+USUAL = (1000, 200, 3000)
 
 
 def voxels(n_samples: int, n_features: int, n_targets: int) -> tuple[Any, Any]:
@@ -26,108 +33,154 @@ def voxels(n_samples: int, n_features: int, n_targets: int) -> tuple[Any, Any]:
     return X, X @ (normal((n_features, n_targets)) * strengths) + normal((n_samples, n_targets))
 
 
-def ridge(*shape: int) -> Entry:
-    name = "Ridge, {:,} × {:,} → {:,} targets, 20 penalties, 5 folds".format(*shape)
-
-    def build() -> Race:
-        (X, Y), alphas = voxels(*shape), np.logspace(0, 8, 20)
-        kind = KernelRidgeCV if shape[1] > shape[0] else RidgeCV
-        peers = {
-            f"himalaya {kind.__name__}": partial(kind(alphas, cv=5).fit, X, Y),
-            # Another method, which cannot hold out runs, but people use it for its speed.
-            "scikit-learn RidgeCV": partial(
-                LeaveOneOutRidge(alphas, alpha_per_target=True).fit, X, Y
-            ),
-        }
-        return Race(partial(fw.Encoder(alphas, cv=5, standardize=False).fit, X, Y), peers)
-
-    return name, build
-
-
-def banded(n_samples: int, spaces: list[int], n_targets: int) -> Entry:
-    name = f"Banded, {n_samples:,} × {spaces} → {n_targets:,} targets, 20 mixes × 10 penalties"
-
-    def build() -> Race:
-        (X, Y), alphas = voxels(n_samples, sum(spaces), n_targets), np.logspace(0, 8, 10)
-        mixes = np.random.default_rng(0).dirichlet(np.ones(len(spaces)), 20)
-        wide = sum(spaces) > n_samples
-
-        def peer(count: int) -> None:
-            options = {"n_iter": mixes[:count], "alphas": alphas, "progress_bar": False}
-            if not wide:
-                groups = np.repeat(np.arange(len(spaces)), spaces)
-                GroupRidgeCV(groups, solver_params=options, cv=5).fit(X, Y)
-                return
-            kernels = np.stack([own @ own.T for own in np.split(X, np.cumsum(spaces)[:-1], axis=1)])
-            MultipleKernelRidgeCV("precomputed", solver_params=options, cv=5).fit(kernels, Y)
-
-        ours = fw.Encoder(alphas, cv=5, standardize=False, spaces=spaces, mixes=mixes)
-        kind = "MultipleKernelRidgeCV" if wide else "GroupRidgeCV"
-        estimate = {f"himalaya {kind} (from 1 and 3 mixes)": from_parts(peer, 1, 3, 20)}
-        return Race(partial(ours.fit, X, Y), {}, estimate)
-
-    return name, build
+def numpy_ridge(X: Any, Y: Any, n_folds: int) -> Any:
+    """Each target's weights at its best penalty. It has no intercepts, which saves time."""
+    wide, alphas = X.shape[1] > len(X), ALPHAS.astype(X.dtype)
+    gram, pulled = (X @ X.T, Y) if wide else (X.T @ X, X.T @ Y)
+    errors = np.zeros((len(alphas), Y.shape[1]))
+    for rows in np.array_split(np.arange(len(X)), n_folds):
+        test, train = slice(rows[0], rows[-1] + 1), np.delete(np.arange(len(X)), rows)
+        if wide:
+            values, vectors = eigh(gram[np.ix_(train, train)], driver="evd")
+            rotated, outputs = vectors.T @ Y[train], gram[test, train] @ vectors
+        else:
+            values, vectors = eigh(gram - X[test].T @ X[test], driver="evd")
+            rotated, outputs = vectors.T @ (pulled - X[test].T @ Y[test]), X[test] @ vectors
+        truth = Y[test]
+        if len(outputs) > len(values):
+            basis, outputs = np.linalg.qr(outputs)
+            truth = basis.T @ truth
+        for k, alpha in enumerate(alphas):
+            residuals = outputs / (values + alpha) @ rotated - truth
+            errors[k] += np.einsum("ij,ij->j", residuals, residuals)
+    values, vectors = eigh(gram, driver="evd")
+    solved = vectors @ (vectors.T @ pulled / (values[:, None] + alphas[errors.argmin(axis=0)]))
+    return X.T @ solved if wide else solved
 
 
-def lagged(n_bands: int, n_lags: int, n_channels: int, direction: str = "forward") -> Entry:
-    name = f"Lagged {direction}, 10 min, {n_bands}-band sound, {n_lags} lags, {n_channels} channels"
-
-    def build() -> Race:
-        rng, alphas = np.random.default_rng(0), np.logspace(-2, 6, 9)
-        sounds = lfilter([1], [1, -0.9], rng.normal(size=(10, 60 * SFREQ, n_bands)), axis=1)
-        evoked = np.roll(sounds, 10, axis=1) @ rng.normal(size=(n_bands, n_channels))
-        X, Y = list(sounds), list(0.02 * evoked + rng.normal(size=evoked.shape))
-        lags = (0, (n_lags - 1) / SFREQ)
-
-        def peer(count: int) -> None:
-            model = TRF(direction=1 if direction == "forward" else -1)
-            nested_crossval(model, X, Y, SFREQ, *lags, list(alphas[:count]), k=5, verbose=False)
-
-        options = {"lags": lags, "sfreq": SFREQ, "alphas": alphas, "cv": 5, "direction": direction}
-        estimate = {"mTRFpy (from 1 and 3 penalties)": from_parts(peer, 1, 3, len(alphas))}
-        return Race(partial(fw.encode, X, Y, **options), {}, estimate)
-
-    return name, build
+def ridge(
+    shape: tuple[int, int, int], n_folds: int = 5, layout: str | None = None, peer: str = "NumPy"
+) -> Race:
+    X, Y = voxels(*shape)
+    if layout:
+        X, Y = LAYOUTS[layout](X), LAYOUTS[layout](Y)
+    ours = partial(fw.Encoder(ALPHAS, cv=n_folds, standardize=False).fit, X, Y)
+    if peer == "NumPy":
+        return Race(ours, {peer: partial(numpy_ridge, X, Y, n_folds)})
+    if shape[1] > shape[0]:
+        return Race(ours, {peer: partial(KernelRidgeCV(ALPHAS, cv=n_folds).fit, X, Y)})
+    time = from_parts(lambda n: RidgeCV(ALPHAS, cv=n_folds).fit(X, Y[:, :n]), 100, 1000, shape[2])
+    return Race(ours, {}, {f"{peer} (from 100 and 1,000 targets)": time}, 3)
 
 
-def rdms(metric: str, n_conditions: int, n_repeats: int, n_features: int, n_cells: int) -> Entry:
-    name = f"RDM, {metric}, {n_conditions} conditions × {8 * n_repeats}, {n_features:,} features"
-    name += f", {n_cells:,} cells" * (n_cells > 1)
+def banded(n_samples: int, spaces: list[int], n_targets: int) -> Race:
+    (X, Y), alphas = voxels(n_samples, sum(spaces), n_targets), np.logspace(0, 8, 10)
+    mixes = np.random.default_rng(0).dirichlet(np.ones(len(spaces)), 20)
 
-    def build() -> Race:
-        from rsatoolbox.data import Dataset, prec_from_unbalanced
-        from rsatoolbox.rdm import calc_rdm
+    def peer(count: int) -> None:
+        options = {"n_iter": mixes[:count], "alphas": alphas, "progress_bar": False}
+        if sum(spaces) <= n_samples:
+            groups = np.repeat(np.arange(len(spaces)), spaces)
+            GroupRidgeCV(groups, solver_params=options, cv=5).fit(X, Y)
+            return
+        kernels = np.stack([own @ own.T for own in np.split(X, np.cumsum(spaces)[:-1], axis=1)])
+        MultipleKernelRidgeCV("precomputed", solver_params=options, cv=5).fit(kernels, Y)
 
-        y = np.tile(np.arange(n_conditions), 8 * n_repeats)
-        runs = np.repeat(np.arange(8), n_conditions * n_repeats)
-        X = np.random.default_rng(0).normal(size=(len(y), n_features, n_cells))
-        part = np.moveaxis(X[..., :20], -1, 0).copy()
+    ours = fw.Encoder(alphas, cv=5, standardize=False, spaces=spaces, mixes=mixes)
+    estimate = {"himalaya (from 1 and 3 mixes)": from_parts(peer, 1, 3, len(mixes))}
+    return Race(partial(ours.fit, X, Y), {}, estimate)
 
-        def peer() -> None:
-            for values in part:
-                data = Dataset(values, obs_descriptors={"y": y, "run": runs})
-                noise = prec_from_unbalanced(data, "y") if metric == "crossnobis" else None
-                calc_rdm(data, metric, "y", noise=noise, cv_descriptor="run")
 
-        ours = partial(fw.rdm, X, y, groups=runs, metric=metric, over="time")
-        label = "rsatoolbox" + " (from 20 cells)" * (n_cells > 20)
-        return Race(ours, {}, {label: seconds(peer, 3) * n_cells / len(part)})
+def lagged(n_bands: int, n_lags: int, n_channels: int, direction: str) -> Race:
+    rng, alphas = np.random.default_rng(0), np.logspace(-2, 6, 9)
+    sounds = lfilter([1], [1, -0.9], rng.normal(size=(10, 60 * SFREQ, n_bands)), axis=1)
+    evoked = np.roll(sounds, 10, axis=1) @ rng.normal(size=(n_bands, n_channels))
+    X, Y = list(sounds), list(0.02 * evoked + rng.normal(size=evoked.shape))
+    lags = (0, (n_lags - 1) / SFREQ)
 
-    return name, build
+    def peer(count: int) -> None:
+        model = TRF(direction=1 if direction == "forward" else -1)
+        nested_crossval(model, X, Y, SFREQ, *lags, list(alphas[:count]), k=5, verbose=False)
+
+    options = {"lags": lags, "sfreq": SFREQ, "alphas": alphas, "cv": 5, "direction": direction}
+    estimate = {"mTRFpy (from 1 and 2 penalties)": from_parts(peer, 1, 2, len(alphas))}
+    return Race(partial(fw.encode, X, Y, **options), {}, estimate)
+
+
+def numpy_rdms(X: Any, n_conditions: int, metric: str) -> Any:
+    """Cells × conditions × conditions. Crossnobis has a fixed shrinkage, which saves time."""
+    if metric == "correlation":
+        means = X.reshape(-1, n_conditions, *X.shape[1:]).mean(axis=0).transpose(2, 0, 1).copy()
+        means -= means.mean(axis=2, keepdims=True)
+        means /= np.linalg.norm(means, axis=2, keepdims=True)
+        return 1 - means @ means.swapaxes(1, 2)
+    n_features, n_cells = X.shape[1:]
+    values = X.transpose(2, 0, 1).copy().reshape(n_cells, N_RUNS, -1, n_conditions, n_features)
+    products = 0
+    for run in range(N_RUNS):
+        train = np.delete(values, run, axis=1)
+        means = train.mean(axis=(1, 2))
+        noise = (train - means[:, None, None]).reshape(n_cells, -1, n_features)
+        scatter = noise.swapaxes(1, 2) @ noise / noise.shape[1]
+        scatter[:, range(n_features), range(n_features)] *= 2
+        products += values[:, run].mean(axis=1) @ np.linalg.solve(scatter, means.swapaxes(1, 2))
+    halves = np.einsum("cii->ci", products)[..., None] - products
+    return halves + halves.swapaxes(1, 2)
+
+
+def rdms(metric: str, n_conditions: int, n_repeats: int, n_features: int, n_cells: int) -> Race:
+    from rsatoolbox.data import Dataset, prec_from_unbalanced
+    from rsatoolbox.rdm import calc_rdm
+
+    y = np.tile(np.arange(n_conditions), N_RUNS * n_repeats)
+    runs = np.repeat(np.arange(N_RUNS), n_conditions * n_repeats)
+    X = np.random.default_rng(0).normal(size=(len(y), n_features, n_cells))
+    few, more = np.moveaxis(X[..., :10], -1, 0).copy(), X[..., :200].copy()
+
+    def package() -> None:
+        for values in few:
+            data = Dataset(values, obs_descriptors={"y": y, "run": runs})
+            noise = prec_from_unbalanced(data, "y") if metric == "crossnobis" else None
+            calc_rdm(data, metric, "y", noise=noise, cv_descriptor="run")
+
+    ours = partial(fw.rdm, X, y, groups=runs, metric=metric, over="time")
+    lean = partial(numpy_rdms, more, n_conditions, metric)
+    if metric == "correlation":
+        agree(np.sort(ours(), axis=None), np.sort(lean(), axis=None), 1e-9)
+    estimates = {
+        "rsatoolbox (from 10 cells)": seconds(package, 2) * n_cells / len(few),
+        "NumPy" + " (from 200 cells)" * (n_cells > 200): seconds(lean, 3) * n_cells / more.shape[2],
+    }
+    return Race(ours, {}, estimates)
 
 
 def races() -> Iterator[Entry]:
-    yield ridge(3000, 1000, 10_000)
-    yield banded(3000, [500, 500], 2000)
-    yield lagged(16, 51, 128)
-    yield ridge(1000, 50, 50_000)
-    yield ridge(800, 5000, 5000)
-    yield ridge(5000, 500, 10)
-    yield banded(600, [2000, 3000], 2000)
-    yield banded(1500, [20, 100, 200], 5000)
-    yield lagged(1, 65, 64)
-    yield lagged(1, 26, 32, "backward")
-    yield rdms("crossnobis", 20, 1, 33, 5000)
-    yield rdms("crossnobis", 40, 3, 64, 200)
-    yield rdms("crossnobis", 92, 1, 1000, 1)
-    yield rdms("correlation", 92, 1, 100, 200)
+    name = "Ridge, {:,} × {:,} → {:,} targets".format
+    for shape in [(3000, 1000, 10_000), (1500, 10_000, 1000)]:
+        yield name(*shape) + ", beside himalaya", partial(ridge, shape, peer="himalaya")
+    for shape in [
+        (200, 30, 100),
+        USUAL,
+        (1000, 200, 30_000),
+        (10_000, 200, 3000),
+        (5000, 500, 10),
+        (800, 5000, 5000),
+    ]:
+        yield name(*shape), partial(ridge, shape)
+    yield name(*USUAL) + ", 20 folds", partial(ridge, USUAL, 20)
+    for layout in [own for own in LAYOUTS if own != "float32"]:
+        yield f"{name(*USUAL)}, {layout}", partial(ridge, USUAL, layout=layout)
+    for n, spaces, count in [(1000, [20, 80, 150], 1500), (400, [1000, 2000], 1000)]:
+        title = f"Banded, {n:,} × {spaces} → {count:,} targets, 20 mixes × 10 penalties"
+        yield title, partial(banded, n, spaces, count)
+    for case in [(16, 51, 128, "forward"), (1, 65, 64, "forward"), (1, 26, 16, "backward")]:
+        title = "Lagged, 10 min, {}-band sound, {} lags, {} channels, {}".format(*case)
+        yield title, partial(lagged, *case)
+    for geometry in [
+        ("crossnobis", 20, 1, 33, 3000),
+        ("crossnobis", 40, 3, 64, 100),
+        ("crossnobis", 92, 1, 1000, 1),
+        ("correlation", 92, 1, 100, 200),
+    ]:
+        title = "RDM, {}, {} conditions × {} in 8 runs, {:,} features × {:,}".format(*geometry)
+        yield title, partial(rdms, *geometry)

@@ -1,6 +1,6 @@
-"""Times `info` and `compare` beside plain NumPy and SciPy, on the same data and in one run.
+"""`info` and `compare` beside plain NumPy and SciPy.
 
-Monte Carlo peers are timed on a few problems, and scaled to all.
+Monte Carlo peers take the authors' 100,000 draws. They are timed on a few problems, and scaled.
 """
 
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from decoding import LAYOUTS
 from harness import Entry, Race, agree, seconds
 from scipy import special
 
@@ -15,6 +16,13 @@ import foldwise as fw
 
 N_DRAWS = 100_000
 N_TIMED = 20
+
+
+def common_change(first: Any, second: Any, both: Any) -> float:
+    change = first + second - both
+    signs = change > 0
+    kept = ((first > 0) == signs) & ((second > 0) == signs) & ((both > 0) == signs)
+    return float(change @ kept) / len(change)
 
 
 def monte_carlo_iccs(cov: Any, normals: Any, sizes: tuple[int, int] = (1, 1)) -> float:
@@ -29,10 +37,7 @@ def monte_carlo_iccs(cov: Any, normals: Any, sizes: tuple[int, int] = (1, 1)) ->
         left = cov[-1, -1] - weights @ cov[own, -1]
         residual = target - weights.dot(points[own])
         locals_.append(surprise - residual**2 / left + np.log(cov[-1, -1] / left))
-    change = locals_[0] + locals_[1] - locals_[2]
-    signs = change > 0
-    kept = ((locals_[0] > 0) == signs) & ((locals_[1] > 0) == signs) & ((locals_[2] > 0) == signs)
-    return float(change @ kept) / (2 * np.log(2) * len(change))
+    return common_change(*locals_) / (2 * np.log(2))
 
 
 def normal_scores(rows: Any) -> Any:
@@ -60,13 +65,13 @@ def numpy_class_mi(x: Any, classes: Any) -> Any:
 
 
 def iccs(count: int, sizes: tuple[int, int], strength: float, shared: bool) -> Race:
-    """The authors draw anew for each problem. Blocks get just enough points to be more exact."""
+    """The authors draw anew for each problem. The default must be the more exact."""
     rng, size = np.random.default_rng(0), sum(sizes) + 1
     roots = rng.normal(size=(count, size, size + 1))
     cov = roots @ roots.swapaxes(1, 2)
     cov[:, -1, -1] /= strength**2
     normals = rng.normal(size=(size, N_DRAWS))
-    ours = partial(fw.info.pid_gaussian, cov, sizes=(*sizes, 1), n_points=2**15)
+    ours = partial(fw.info.pid_gaussian, cov, sizes=(*sizes, 1))
 
     def peer() -> list[float]:
         return [
@@ -74,15 +79,43 @@ def iccs(count: int, sizes: tuple[int, int], strength: float, shared: bool) -> R
             for own in cov[:N_TIMED]
         ]
 
-    exact = fw.info.pid_gaussian(cov[:N_TIMED], sizes=(*sizes, 1))[:, 0].to_numpy()
+    exact = fw.info.pid_gaussian(cov[:N_TIMED], sizes=(*sizes, 1), n_points=2**21)[:, 0].to_numpy()
     agree(exact, peer(), 0.02)
     agree(ours()[:N_TIMED, 0], exact, np.abs(exact - peer()).max())
     return Race(ours, {}, {"NumPy Monte Carlo": seconds(peer) * count / N_TIMED})
 
 
-def mi(shape: tuple[int, int], n_components: int, dtype: Any) -> Race:
+def class_iccs() -> Race:
+    """Two scalar sources about two classes, which have their own covariances."""
+    means, covs = np.array([[0, 0], [1, 0.5]]), np.array([np.eye(2), [[2, 1], [1, 1.5]]])
+    normals = np.random.default_rng(0).normal(size=(2, N_DRAWS))
+
+    def log_density(points: Any, k: int, own: slice) -> Any:
+        root = np.linalg.cholesky(covs[k, own, own])
+        white = np.linalg.inv(root).dot(points[own] - means[k, own, None])
+        return -np.einsum("ij,ij->j", white, white) / 2 - np.log(np.diag(root)).sum()
+
+    def redundancy(k: int) -> float:
+        points = np.linalg.cholesky(covs[k]) @ normals + means[k, :, None]
+        odds = [
+            np.exp(log_density(points, 1 - k, own) - log_density(points, k, own))
+            for own in (slice(1), slice(1, 2), slice(2))
+        ]
+        return common_change(*(1 - np.log2(1 + own) for own in odds))
+
+    def peer() -> float:
+        return (redundancy(0) + redundancy(1)) / 2
+
+    ours = partial(fw.info.pid_mixture, [1, 1], means, covs)
+    agree(ours()[0], peer(), 0.005)
+    return Race(ours, {"NumPy Monte Carlo": peer})
+
+
+def mi(shape: tuple[int, int], n_components: int, layout: str | None = None) -> Race:
     rng = np.random.default_rng(0)
-    x = rng.normal(size=shape).astype(dtype)
+    x = rng.normal(size=shape)
+    if layout:
+        x = LAYOUTS[layout](x)
     if n_components:
         y = rng.normal(size=(len(x), n_components)) + 0.3 * x[:, :1]
         ours, peer = partial(fw.info.mi, x, fw.info.Vector(y)), partial(numpy_mi, x, y)
@@ -115,18 +148,19 @@ def races() -> Iterator[Entry]:
     for title, *problem in [
         ("10,000 scalar problems", 10_000, (1, 1), 1, False),
         ("10,000 scalar problems, the peer reusing its draws", 10_000, (1, 1), 1, True),
-        ("2,000 weak scalar problems", 2000, (1, 1), 0.1, False),
-        ("100 problems of 8 + 8, 2**15 points, the peer reusing its draws", 100, (8, 8), 1, True),
+        ("50,000 weak scalar problems", 50_000, (1, 1), 0.1, False),
+        ("100 problems of 2 + 2, the peer reusing its draws", 100, (2, 2), 1, True),
+        ("100 problems of 8 + 8, the peer reusing its draws", 100, (8, 8), 1, True),
     ]:
         yield f"Iccs, {title}", partial(iccs, *problem)
-    for (n, count), n_components, dtype, what in [
-        ((1000, 10_000), 1, float, ""),
-        ((100, 100_000), 1, np.float32, ", float32"),
-        ((100_000, 64), 1, float, ""),
-        ((2000, 2000), 3, float, ", 3 components"),
-        ((500, 10_000), 0, float, ", 4 classes"),
-    ]:
-        title = f"Copula MI, {count:,} targets × {n:,} samples{what}"
-        yield title, partial(mi, (n, count), n_components, dtype)
-    for n, count in [(38_400, 128), (1000, 2000)]:
-        yield f"compare, {count:,} targets × {n:,} samples", partial(compare, n, count)
+    yield "Iccs about a class, the peer reusing its draws", class_iccs
+    name = "Copula MI, {:,} samples × {:,} targets".format
+    usual = (1000, 10_000)
+    for shape in [(200, 1000), usual, (1000, 100_000), (100, 100_000), (100_000, 64)]:
+        yield name(*shape), partial(mi, shape, 1)
+    for layout in LAYOUTS:
+        yield f"{name(*usual)}, {layout}", partial(mi, usual, 1, layout)
+    yield name(2000, 2000) + ", 3 components", partial(mi, (2000, 2000), 3)
+    yield name(500, 10_000) + ", 4 classes", partial(mi, (500, 10_000), 0)
+    for n, count in [(38_400, 128), (384_000, 64), (1000, 2000)]:
+        yield f"compare, {n:,} samples × {count:,} targets", partial(compare, n, count)

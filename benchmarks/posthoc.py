@@ -1,16 +1,17 @@
-"""Times post-hoc models beside scikit-learn's plain Ridge and a NumPy version, in one run.
+"""Post-hoc models beside a NumPy version, and beside scikit-learn's plain Ridge.
 
 The authors' package does not run on current libraries. On a two-core machine it took 4 times as
 long as Ridge's 200 refits for the same refits, 11 times as long for one tuning, and so some 2,200
-times as long nested. Ridge's refits are therefore the unit.
+times as long nested. Ridge's refits are therefore the unit of the first rows.
 """
 
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from harness import Entry, Race, seconds
+from decoding import LAYOUTS
+from harness import Entry, Race, agree, seconds
 from scipy.linalg import cho_factor, cho_solve
 from scipy.ndimage import gaussian_filter1d
 from sklearn.linear_model import Ridge
@@ -19,6 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import foldwise as fw
 
+USUAL = (200, 32, 50)
 FIXED = fw.PostHoc(covariance=fw.Kronecker(0.9, 0.5), pattern=fw.TimeWindow(10, 5))
 TUNED = fw.PostHoc(covariance=fw.Kronecker(), pattern=fw.TimeWindow())
 
@@ -32,12 +34,18 @@ def simulate(n_samples: int, n_channels: int, n_times: int) -> tuple[Any, Any]:
     return noise + 0.03 * y[:, None, None] * effect, y
 
 
-def ridge_refits(X: Any, y: Any) -> float:
+def at_best(work: Callable[[], Any]) -> float:
     """On as many BLAS threads as suit it best."""
-    work = partial(cross_val_predict, Ridge(), X.reshape(len(X), -1), y, cv=LeaveOneOut())
     with threadpool_limits(1):
-        alone = seconds(work)
-    return min(alone, seconds(work))
+        alone = seconds(work, 3)
+    return min(alone, seconds(work, 3))
+
+
+@cache
+def ridge_refits() -> dict[str, float]:
+    X, y = simulate(*USUAL)
+    work = partial(cross_val_predict, Ridge(), X.reshape(len(X), -1), y, cv=LeaveOneOut())
+    return {"Ridge's 200 refits": at_best(work)}
 
 
 def numpy_fit(X: Any, y: Any) -> Any:
@@ -58,31 +66,55 @@ def numpy_fit(X: Any, y: Any) -> Any:
     return filters / (filters @ pattern.ravel())
 
 
-def numpy_folds(X: Any, y: Any, folds: Any) -> None:
+def numpy_folds(X: Any, y: Any, folds: Any) -> list[Any]:
+    outputs = []
     for train, test in folds:
         scaled = (X - X[train].mean(axis=0)) / X[train].std(axis=0)
-        scaled[test].reshape(len(test), -1) @ numpy_fit(scaled[train], y[train])
+        outputs.append(scaled[test].reshape(len(test), -1) @ numpy_fit(scaled[train], y[train]))
+    return outputs
 
 
-def in_ridge_refits(work: Any, most: float) -> Race:
-    X, y = simulate(200, 32, 50)
-    unit = {"Ridge's 200 refits": ridge_refits(X, y)}
-    return Race(partial(work, X, y), estimates=unit, target=1 / most)
-
-
-def against_numpy(shape: tuple[int, int, int]) -> Race:
+def fixed(shape: tuple[int, int, int], n_folds: int = 10, layout: str | None = None) -> Race:
+    """The peer is timed on up to 3 folds, and makes no fit to all rows."""
     X, y = simulate(*shape)
-    ours = partial(fw.decode, X, y, model=FIXED, cv=10, n_permutations=0)
-    return Race(ours, {"NumPy": partial(numpy_folds, X, y, ours().folds)})
+    if layout:
+        X = LAYOUTS[layout](X)
+    ours = partial(fw.decode, X, y, model=FIXED, cv=n_folds, n_permutations=0)
+    result = ours()
+    some = result.folds[:3]
+    peer = partial(numpy_folds, X, y.astype(X.dtype), some)
+    found = np.asarray(result.predictions)[some[0][1]]
+    agree(1, np.corrcoef(found, peer()[0])[0, 1], 1e-4)
+    return Race(ours, {}, {"NumPy (from 3 folds)": at_best(peer) * n_folds / len(some)})
+
+
+def in_refits(target: float | None, model: Any, **options: Any) -> Race:
+    X, y = simulate(*USUAL)
+    work = partial(fw.decode, X, y, model=model, **{"n_permutations": 0} | options)
+    return Race(work if options else partial(model.fit, X, y), {}, ridge_refits(), target)
 
 
 def races() -> Iterator[Entry]:
-    decode = partial(fw.decode, cv="loo", n_permutations=0)
-    for name, work, most in [
-        ("200 leave-one-out refits", partial(decode, model=FIXED), 0.2),
-        ("One tuning of four parameters", TUNED.fit, 0.2),
-        ("Leave-one-out with nested tuning", partial(decode, model=TUNED), 44),
+    n = USUAL[0]
+    yield "200 leave-one-out refits, 200 × 32 × 50", partial(in_refits, 5, FIXED, cv="loo")
+    yield "One tuning of four parameters", partial(in_refits, 5, TUNED)
+    folds = [(np.delete(np.arange(n), k), [k]) for k in range(10)]
+    yield "Nested tuning in 10 of those 200 refits", partial(in_refits, 20 / 44, TUNED, cv=folds)
+    confound = np.random.default_rng(1).normal(size=n)
+    for name, model, options in [
+        ("Tuned, with a confound", TUNED, {"confounds": confound}),
+        ("Fixed, with 1000 permutations", FIXED, {"n_permutations": 1000}),
     ]:
-        yield f"{name}, 200 × 32 × 50", partial(in_ridge_refits, work, most)
-    for shape in [(200, 32, 50), (100, 204, 40), (2000, 8, 30)]:
-        yield "10 folds, {:,} × {} × {}".format(*shape), partial(against_numpy, shape)
+        yield f"{name}, 10 folds", partial(in_refits, None, model, cv=10, **options)
+    for shape in [
+        (60, 8, 20),
+        USUAL,
+        (2000, 32, 50),
+        (200, 32, 500),
+        (100, 204, 40),
+        (2000, 8, 30),
+    ]:
+        yield "Fixed, 10 folds, {:,} × {} × {}".format(*shape), partial(fixed, shape)
+    yield "Fixed, 40 folds, 200 × 32 × 50", partial(fixed, USUAL, 40)
+    for layout in LAYOUTS:
+        yield f"Fixed, 10 folds, 200 × 32 × 50, {layout}", partial(fixed, USUAL, 10, layout)
