@@ -14,7 +14,7 @@ from himalaya.kernel_ridge import KernelRidgeCV, MultipleKernelRidgeCV
 from himalaya.ridge import GroupRidgeCV, RidgeCV
 from mtrf import TRF
 from mtrf.stats import nested_crossval
-from scipy.linalg import eigh
+from scipy import linalg
 from scipy.signal import lfilter
 
 import foldwise as fw
@@ -36,15 +36,17 @@ def voxels(n_samples: int, n_features: int, n_targets: int) -> tuple[Any, Any]:
 def numpy_ridge(X: Any, Y: Any, n_folds: int) -> Any:
     """Each target's weights at its best penalty. It has no intercepts, which saves time."""
     wide, alphas = X.shape[1] > len(X), ALPHAS.astype(X.dtype)
+    # SciPy's stays in float32, but for small matrices its threads only fight with NumPy's.
+    eigh = partial(linalg.eigh, driver="evd") if wide else np.linalg.eigh
     gram, pulled = (X @ X.T, Y) if wide else (X.T @ X, X.T @ Y)
     errors = np.zeros((len(alphas), Y.shape[1]))
     for rows in np.array_split(np.arange(len(X)), n_folds):
         test, train = slice(rows[0], rows[-1] + 1), np.delete(np.arange(len(X)), rows)
         if wide:
-            values, vectors = eigh(gram[np.ix_(train, train)], driver="evd")
+            values, vectors = eigh(gram[np.ix_(train, train)])
             rotated, outputs = vectors.T @ Y[train], gram[test, train] @ vectors
         else:
-            values, vectors = eigh(gram - X[test].T @ X[test], driver="evd")
+            values, vectors = eigh(gram - X[test].T @ X[test])
             rotated, outputs = vectors.T @ (pulled - X[test].T @ Y[test]), X[test] @ vectors
         truth = Y[test]
         if len(outputs) > len(values):
@@ -53,7 +55,7 @@ def numpy_ridge(X: Any, Y: Any, n_folds: int) -> Any:
         for k, alpha in enumerate(alphas):
             residuals = outputs / (values + alpha) @ rotated - truth
             errors[k] += np.einsum("ij,ij->j", residuals, residuals)
-    values, vectors = eigh(gram, driver="evd")
+    values, vectors = eigh(gram)
     solved = vectors @ (vectors.T @ pulled / (values[:, None] + alphas[errors.argmin(axis=0)]))
     return X.T @ solved if wide else solved
 

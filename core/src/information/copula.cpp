@@ -132,7 +132,7 @@ Matrix load_series(const FeatureView& view, const Indices& rows, Columns columns
 }
 
 Index targets_per_load(Index n_values) {
-  return std::clamp<Index>((Index{1} << 21U) / std::max<Index>(n_values, 1), 1, 16);
+  return std::clamp<Index>((Index{1} << 23U) / std::max<Index>(n_values, 1), 1, 16);
 }
 
 void center(Series values) {

@@ -162,7 +162,17 @@ MatrixView Covariance::rotated_scatter() const {
   if (!rotates()) {
     return space_.moments();
   }
-  return scatter_.get([&] { return rotate(rotate(space_.moments()).transpose()); });
+  return scatter_.get([&] {
+    const Matrix half = turned(space_.moments(), mixing_, false, temporal_.vectors);
+    if (temporal_.vectors.size() > 0) {
+      return rotate(half.transpose());
+    }
+    // To the channels, the rows of that are one long epoch.
+    Matrix both = product(
+        mixing_, Eigen::Map<const Matrix>(half.data(), mixing_.rows(), n_times_ * half.cols()));
+    both.resize(half.rows(), half.cols());
+    return both;
+  });
 }
 
 const Matrix& Covariance::gram() const {

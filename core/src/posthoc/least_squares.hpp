@@ -39,45 +39,46 @@ inline RowVector class_intercepts(const Targets& targets, const Matrix& outputs)
 /// Ridge regression of a bench's training rows, of which only the fitted values are wanted.
 class LeastSquares {
  public:
-  LeastSquares(const Workbench& bench, double penalty) : space_(&bench.space()), penalty_(penalty) {
-    const Covariance& covariance = bench.covariance();
-    if (!covariance.is_wide()) {
-      const MatrixView moments = space_->moments();
-      if (Cholesky(moments, 1, penalty - 1e-10 * moments.trace()).succeeded()) {
-        factor_ = std::make_unique<Cholesky>(moments, 1, penalty);
-      } else {
-        system_ = std::make_unique<RidgeSystem>(*space_, 1, penalty);
-      }
-      return;
-    }
-    // Without a penalty only the span of the features counts, so whitened ones serve.
-    Matrix gram =
-        covariance.is_whitened() && penalty > 0 ? gram_of(space_->train()) : covariance.gram();
-    shift_ = std::max({penalty, 1e-12 * gram.trace(), std::numeric_limits<double>::min()});
-    space_ = &dual_.emplace(RowSpace::Form::dual, std::move(gram), space_->n_train());
-    system_ = std::make_unique<RidgeSystem>(*space_, 1, shift_);
-  }
+  LeastSquares(const Workbench& bench, double penalty)
+      : dual_(dual_of(bench, penalty)),
+        space_(dual_ ? *dual_ : bench.space()),
+        penalty_(penalty),
+        shift_(std::max(
+            {penalty, 1e-12 * space_.moments().trace(), std::numeric_limits<double>::min()})),
+        system_(space_, 1, shift_) {}
 
-  [[nodiscard]] const RowSpace& space() const { return *space_; }
+  [[nodiscard]] const RowSpace& space() const { return space_; }
 
+  /// A shift that only stands in for none is applied twice, which squares its error.
   [[nodiscard]] Matrix fitted(const Matrix& targets) const {
-    if (!dual_) {
-      Matrix pulled = space_->pull(targets);
-      return product(space_->train(), factor_ ? factor_->solve(std::move(pulled))
-                                              : system_->solve(std::move(pulled)));
-    }
-    // A shift that only stands in for none is applied twice, which squares its error.
-    const Matrix residuals = shift_ * system_->solve(targets);
-    return targets - (shift_ > penalty_ ? Matrix(shift_ * system_->solve(residuals)) : residuals);
+    Matrix once = smoothed(targets);
+    return shift_ > penalty_ ? Matrix(once + smoothed(targets - once)) : once;
   }
 
  private:
-  const RowSpace* space_;
+  static std::unique_ptr<RowSpace> dual_of(const Workbench& bench, double penalty) {
+    const Covariance& covariance = bench.covariance();
+    if (!covariance.is_wide()) {
+      return nullptr;
+    }
+    // Without a penalty only the span of the features counts, so whitened ones serve.
+    return std::make_unique<RowSpace>(RowSpace::Form::dual,
+                                      covariance.is_whitened() && penalty > 0
+                                          ? gram_of(bench.space().train())
+                                          : covariance.gram(),
+                                      bench.space().n_train());
+  }
+
+  [[nodiscard]] Matrix smoothed(const Matrix& targets) const {
+    const Matrix solved = system_.solve(space_.pull(targets));
+    return dual_ ? Matrix(targets - shift_ * solved) : product(space_.train(), solved);
+  }
+
+  std::unique_ptr<RowSpace> dual_;
+  const RowSpace& space_;
   double penalty_;
-  double shift_ = 0;
-  std::optional<RowSpace> dual_;
-  std::unique_ptr<RidgeSystem> system_;
-  std::unique_ptr<Cholesky> factor_;
+  double shift_;
+  RidgeSystem system_;
 };
 
 }  // namespace foldwise

@@ -303,10 +303,19 @@ std::vector<Parts> Workbench::reassemble(const std::vector<Parts>& models,
   std::vector<Matrix> patterns(groups.size());
   std::vector<Matrix> solved(groups.size());
   parallel_for(std::ssize(groups), [&](Index group) {
-    patterns[group].setZero(k * std::ssize(models), std::ssize(columns_));
+    patterns[group].resize(k * std::ssize(models), std::ssize(columns_));
+    // Built-in modifiers add up to one map, which serves all models.
+    const bool are_built_in = !recipe_.has_functions();
+    PatternMap sum{RowVector::Zero(std::ssize(columns_)), Matrix::Zero(k, std::ssize(columns_))};
+    for (const Index row : are_built_in ? groups[group] : Indices()) {
+      const PatternMap map = pattern_map(ensemble.settings.row(row), k);
+      sum.gains += ensemble.shares(row) * map.gains;
+      sum.offsets += ensemble.shares(row) * map.offsets;
+    }
     for (Index b = 0; b < std::ssize(models); ++b) {
       auto own = patterns[group].middleRows(b * k, k);
-      for (const Index row : groups[group]) {
+      own = sum(models[b].pattern);
+      for (const Index row : are_built_in ? Indices() : groups[group]) {
         own += ensemble.shares(row) * modified_pattern(models[b], ensemble.settings.row(row));
       }
       // Several classes have an output too many. Unit gain would blow up a template's part in it.
