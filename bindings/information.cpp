@@ -27,7 +27,7 @@ MatrixView square_of(const MatrixView& flat, Index row, Index size) {
 /// Each row of `covariances` is a flattened matrix.
 Estimates gaussian_pids(MatrixView covariances, Index size, const Indices& sizes,
                         const InfoOptions& options) {
-  const NormalPoints points(options.n_points, options.seed);
+  const NormalPoints points = options.points(false);
   return decompose_each(covariances.rows(), std::ssize(sizes) - 1, [&](Index k) {
     return gaussian_pid(square_of(covariances, k, size), sizes, options.measure, points);
   });
@@ -41,7 +41,7 @@ Estimates discrete_pids(MatrixView pmfs, const Indices& shape, const InfoOptions
 Estimates one_mixture_pid(const Vector& weights, const Matrix& means,
                           const std::vector<Matrix>& covariances, const Indices& sizes,
                           const InfoOptions& options) {
-  const NormalPoints points(options.n_points, options.seed);
+  const NormalPoints points = options.points(true);
   return decompose_each(1, std::ssize(sizes), [&](Index) {
     return mixture_pid({weights, means, covariances}, sizes, options.measure, points);
   });

@@ -14,7 +14,8 @@ namespace {
 
 /// Each feature's mean in each condition, less its value in the first row.
 Matrix shifted_means(const Features& source, const CompleteStudy& complete) {
-  constexpr Index kWidth = 2048;
+  constexpr Index kWidth = 1024;
+  constexpr Index kBand = 16;
   const std::vector<Indices> conditions = sets_by_code(complete.study.labels());
   const Indices all = index_range(source.view().n_columns);
   Matrix means = allocate(std::ssize(conditions), std::ssize(all));
@@ -23,12 +24,14 @@ Matrix shifted_means(const Features& source, const CompleteStudy& complete) {
     const Index first = block * kWidth;
     const Columns columns = Columns(all).subspan(first, std::min(kWidth, means.cols() - first));
     const RowVector shift = source.load_row(complete.rows[0], columns);
-    Matrix values(1, shift.size());
+    Matrix values(kBand, shift.size());
     for (Index k = 0; k < means.rows(); ++k) {
+      const Indices rows = take(complete.rows, conditions[k]);
       auto mean = means.row(k).segment(first, shift.size()).setZero();
-      for (const Index row : conditions[k]) {
-        source.load(std::span(&complete.rows[row], 1), columns, shift, values);
-        mean += values / real(std::ssize(conditions[k]));
+      for (Index start = 0; start < std::ssize(rows); start += kBand) {
+        const Index count = std::min(kBand, std::ssize(rows) - start);
+        source.load(std::span(rows).subspan(start, count), columns, shift, values);
+        mean += column_sums(values.topRows(count)) * (1 / real(std::ssize(rows)));
       }
     }
   });

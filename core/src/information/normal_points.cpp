@@ -1,6 +1,7 @@
 #include "foldwise/information/normal_points.hpp"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "foldwise/runtime/error.hpp"
@@ -133,12 +134,11 @@ NormalPoints::NormalPoints(Index n_points, std::uint64_t seed)
 
 const Matrix& NormalPoints::quantiles() const {
   const Index n_cells = Index{1} << n_bits_;
-  if (kNets * n_cells == kDefaultCount) {
-    // The table takes as long as several integrations, so calls share the usual one.
-    static const Matrix usual = make_quantiles(n_cells);
-    return usual;
-  }
-  return quantiles_.get([&] { return make_quantiles(n_cells); });
+  // A table takes as long as several integrations, so calls share those of the usual sizes.
+  static const std::array<Lazy<Matrix>, std::bit_width(std::size_t{kMixtureCount / kNets})>
+      kShared{};
+  const Lazy<Matrix>& table = n_bits_ < kShared.size() ? kShared.at(n_bits_) : quantiles_;
+  return table.get([&] { return make_quantiles(n_cells); });
 }
 
 Matrix NormalPoints::average(Index n_dimensions, Index n_integrands, const Integrands& add) const {

@@ -55,7 +55,7 @@ class Estimator {
  public:
   Estimator(std::vector<Variable> variables, const InfoOptions& options)
       : copula(options.ties, options.seed),
-        points(options.n_points, options.seed),
+        points(options.points(std::ranges::any_of(variables, &Variable::discrete))),
         variables_(std::move(variables)),
         rows_(index_range(variables_[0].values.n_rows)) {
     for (const Variable& own : variables_) {

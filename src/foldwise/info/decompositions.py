@@ -65,7 +65,8 @@ def pid_gaussian(
         constraints. "iccs-independent" and "idep" take two sources.
     n_points, random_state
         Iccs of two scalar sources and a scalar target is deterministic, and within 1e-4 bit.
-        Otherwise it is integrated over this many quasi-random points, by default 2¹⁷.
+        Otherwise it is integrated over this many quasi-random points, by default 2¹⁷, or 2¹⁹
+        for each class of a discrete target.
 
     Returns
     -------

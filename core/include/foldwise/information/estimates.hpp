@@ -32,8 +32,14 @@ struct InfoOptions {
   ClassModel class_model = ClassModel::gaussian;
   PidMeasure measure = PidMeasure::iccs;
   Index n_bins = 0;  ///< if not 0, a decomposition bins its continuous variables
-  Index n_points = NormalPoints::kDefaultCount;
+  std::optional<Index> n_points;
   std::uint64_t seed = 0;
+
+  [[nodiscard]] NormalPoints points(bool for_mixture) const {
+    return NormalPoints(
+        n_points.value_or(for_mixture ? NormalPoints::kMixtureCount : NormalPoints::kDefaultCount),
+        seed);
+  }
 };
 
 /// A row for each target. One that is missing throughout has NaN.

@@ -12,8 +12,9 @@ namespace foldwise {
 /// All problems of one dimension get the same points.
 class NormalPoints {
  public:
-  /// Iccs then has about a quarter of the error of 100,000 random draws.
+  /// Gaussian Iccs then has about a quarter of the error of 100,000 random draws.
   static constexpr Index kDefaultCount = Index{1} << 17U;
+  static constexpr Index kMixtureCount = Index{1} << 19U;
 
   /// The count of all nets together is rounded up to a power of 2.
   explicit NormalPoints(Index n_points = kDefaultCount, std::uint64_t seed = 0);
