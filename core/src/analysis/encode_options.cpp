@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <cmath>
 
+#include "foldwise/runtime/memory.hpp"
 #include "foldwise/runtime/random.hpp"
 
 namespace foldwise {
 namespace {
 
 constexpr Index kMostCandidates = 1000;
-constexpr double kMostBytes = 16e9;
 constexpr double kMostOperations = 2e15;
 
 /// Even shares first. For two spaces the others have ratios from 10⁻³ to 10³. For more, each space
@@ -120,11 +120,14 @@ void check_size(double n_columns, const NestedFolds& folds, const PenaltyGrid& g
   }
   const double bytes = 8 * side * (10 * side + 4 * n_columns);
   const double operations = n_fits * side * side * (10 * side + 2 * n_columns);
-  if (bytes > kMostBytes || operations > kMostOperations) {
-    throw InputError("A model with ", n_columns, " columns (features × lags) and ", n_rows,
-                     " samples would take about ", bytes / 1e9, " GB and ", operations,
-                     " operations. Use fewer features, lags, folds or mixes, or a lower sampling ",
-                     "rate.");
+  const std::string model =
+      sentence("A model with ", n_columns, " columns (features × lags) and ", n_rows, " samples");
+  constexpr const char* kRemedy =
+      "Use fewer features, lags, folds or mixes, or a lower sampling rate.";
+  require_memory(bytes, model, kRemedy);
+  if (operations > kMostOperations) {
+    throw InputError("", model, " would take about ", bytes / 1e9, " GB and ", operations,
+                     " operations. ", kRemedy);
   }
 }
 
