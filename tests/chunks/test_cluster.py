@@ -11,6 +11,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import dask
 import numpy as np
 import pytest
 from chunk_cases import CASES, EPOCHS, FLAT, Y, assert_same, cut_into
@@ -31,6 +32,8 @@ from foldwise.cli import main
 @contextmanager
 def local_client(**size):
     with (
+        # Else a worker that is down 15 s after an earlier death is never started again.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "1h"}),
         LocalCluster(
             **size,
             host="127.0.0.1",
@@ -53,6 +56,9 @@ def shared_client():
 @pytest.fixture
 def client(shared_client):
     shared_client.wait_for_workers(2, timeout=60)
+    # A nanny gives up on a worker that is killed before it has heard of its start.
+    nannies = shared_client.cluster.workers.values()
+    wait_until(lambda: all(nanny.process.status.name == "running" for nanny in nannies))
     return shared_client
 
 
