@@ -11,6 +11,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 option(FOLDWISE_BUILD_TESTS "Build the C++ tests" OFF)
+option(FOLDWISE_UNITY "Compile the files of each folder together" ON)
 if(SKBUILD)
   # The Python package takes SciPy's BLAS and LAPACK when it is imported.
   option(FOLDWISE_USE_LAPACK "Use the system's LAPACK if there is one" OFF)
@@ -27,6 +28,19 @@ find_package(Eigen3 REQUIRED NO_MODULE PATHS ${cmeel_prefix})
 if(Eigen3_VERSION VERSION_LESS 3.4)
   message(FATAL_ERROR "foldwise needs Eigen 3.4 or later, but found ${Eigen3_VERSION}")
 endif()
+
+# Most of a file's time goes into Eigen's templates, which files that are compiled together share.
+# That more than halves a whole build, but a change then costs its whole folder.
+function(compile_by_folder target)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${FOLDWISE_UNITY} UNITY_BUILD_MODE GROUP)
+endfunction()
 
 add_subdirectory(core)
 if(SKBUILD)

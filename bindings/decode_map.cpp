@@ -21,9 +21,9 @@ void set_neighborhoods(MapOptions& options, const IndexList& starts, const Index
 
 auto whole_numbers(const Matrix& matrix) { return matrix.cast<Index>().eval(); }
 
-MapResult decode_array(const FeatureArray& features, const Study& study, const Model& model,
-                       const DecodeOptions& options, const MapOptions& map, int n_threads,
-                       nb::handle describe, nb::handle progress, nb::handle courier) {
+MapResult decode_map_array(const FeatureArray& features, const Study& study, const Model& model,
+                           const DecodeOptions& options, const MapOptions& map, int n_threads,
+                           nb::handle describe, nb::handle progress, nb::handle courier) {
   const FeatureView view = view_of(features, describe);
   const nb::gil_scoped_release unlock;
   return decode_map(view, study, model, options, map, execution_for(n_threads, progress),
@@ -60,7 +60,7 @@ void bind_decode_map(nb::module_& module) {
       .def_prop_ro("predicted_classes",
                    [](const MapResult& result) { return whole_numbers(result.predicted_classes); })
       .def_ro("linear", &MapResult::linear);
-  module.def("decode_map", decode_array, nb::arg("features").noconvert(), nb::arg("study"),
+  module.def("decode_map", decode_map_array, nb::arg("features").noconvert(), nb::arg("study"),
              nb::arg("model"), nb::arg("options"), nb::arg("map"), nb::arg("n_threads"),
              nb::arg("describe"), nb::arg("progress").none(),
              nb::arg("courier").none() = nb::none());

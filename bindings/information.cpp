@@ -68,7 +68,7 @@ Estimates partitions(MatrixView r_squared) {
   return for_rows(r_squared, [&](Index k) { return partition_variance(r_squared.row(k)); });
 }
 
-void bind_options(nb::module_& module) {
+void bind_information_options(nb::module_& module) {
   nb::enum_<Ties>(module, "Ties")
       .value("average", Ties::average)
       .value("random", Ties::random)
@@ -99,7 +99,7 @@ void bind_options(nb::module_& module) {
 }  // namespace
 
 void bind_information(nb::module_& module) {
-  bind_options(module);
+  bind_information_options(module);
   nb::class_<Variable>(module, "Variable")
       .def(
           "__init__",

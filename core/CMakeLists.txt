@@ -5,6 +5,7 @@ find_package(Threads REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.cpp)
 add_library(foldwise STATIC ${sources})
 add_library(foldwise::foldwise ALIAS foldwise)
+compile_by_folder(foldwise)
 target_compile_features(foldwise PUBLIC cxx_std_20)
 target_compile_options(foldwise PRIVATE -Wall -Wextra -fno-math-errno -fno-trapping-math)
 target_include_directories(foldwise PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

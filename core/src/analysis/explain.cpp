@@ -13,7 +13,7 @@
 namespace foldwise {
 namespace {
 
-constexpr Index kBlocks = 20;
+constexpr Index kJackknifeBlocks = 20;
 constexpr Index kShuffles = 20;
 constexpr double kLeastRedundant = 0.8;
 constexpr double kTolerableResidual = 0.2;
@@ -160,8 +160,8 @@ void judge(Explanation& result, const Jackknife& spread, const RowVector& whole,
 Explanation run(const DecodedSources& given, const ExplainOptions& options) {
   const Sources sources(given, options);
   const Indices all = index_range(std::ssize(given.classes));
-  const Indices blocks =
-      jackknife_blocks(given.groups.empty() ? Indices(all.size(), 0) : given.groups, kBlocks);
+  const Indices blocks = jackknife_blocks(
+      given.groups.empty() ? Indices(all.size(), 0) : given.groups, kJackknifeBlocks);
   const Index n_blocks = std::ranges::max(blocks) + 1;
   const RowVector whole = sources.figures(all, given.classes);
   Matrix others(n_blocks + kShuffles, whole.size());

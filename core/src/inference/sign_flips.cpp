@@ -15,7 +15,7 @@ constexpr double kClusterLevel = 0.05;
 /// The least 1 − r². It keeps t finite where all participants agree, so that clusters can sum it.
 constexpr double kLeastSpread = 1e-8;
 constexpr Index kSlabSize = Index{1} << 20U;
-constexpr Index kCellsPerTask = 256;
+constexpr Index kFlippedCellsPerTask = 256;
 
 /// t = r·√((n − 1) / (1 − r²)), where r is the cosine between the heights and the signs.
 template <class Cosines>
@@ -71,9 +71,9 @@ SignFlipTest flip_signs(const GroupScores& group, const Edges& edges, Correction
   for (Index done = 0; done < result.n_flips; done += slab_height) {
     const Index count = std::min(slab_height, result.n_flips - done);
     const Matrix signs = signs_of(1 + done, count, n, result.exhaustive, seed);
-    parallel_for(divide_up(heights.cols(), kCellsPerTask), [&](Index task) {
-      const Index start = task * kCellsPerTask;
-      const Index width = std::min(kCellsPerTask, heights.cols() - start);
+    parallel_for(divide_up(heights.cols(), kFlippedCellsPerTask), [&](Index task) {
+      const Index start = task * kFlippedCellsPerTask;
+      const Index width = std::min(kFlippedCellsPerTask, heights.cols() - start);
       const Matrix flipped = product(signs, heights.middleCols(start, width));
       if (needs_t) {
         slab.block(0, start, count, width) = t_of(flipped.array(), n);

@@ -29,8 +29,19 @@ void apply_softmax(MatrixSpan outputs) {
   scale_columns(outputs, column_sums(outputs).cwiseInverse());
 }
 
+/// values·X, for rows that sum to zero, as those of a softmax's steps and slopes do.
+Matrix zero_sum_product(MatrixView values, const RoughMatrix& matrix) {
+  const Index n_free = values.rows() - 1;
+  Matrix result = matrix.after(values.topRows(n_free));
+  result.conservativeResize(n_free + 1, Eigen::NoChange);
+  result.row(n_free) = -column_sums(result.topRows(n_free));
+  return result;
+}
+
+}  // namespace
+
 /// The derivatives of the loss of some samples with respect to their outputs.
-class Loss {
+class LogisticSolver::Loss {
  public:
   Loss(const Indices& labels, const Array& weights)
       : labels_(labels), weights_(weights), signs_(weights.size()) {
@@ -76,17 +87,6 @@ class Loss {
   const Array& weights_;
   Array signs_;
 };
-
-/// values·X, for rows that sum to zero, as those of a softmax's steps and slopes do.
-Matrix zero_sum_product(MatrixView values, const RoughMatrix& matrix) {
-  const Index n_free = values.rows() - 1;
-  Matrix result = matrix.after(values.topRows(n_free));
-  result.conservativeResize(n_free + 1, Eigen::NoChange);
-  result.row(n_free) = -column_sums(result.topRows(n_free));
-  return result;
-}
-
-}  // namespace
 
 /// One minimisation. Every matrix has a row for each output, and the intercepts are the last column
 /// of coefficients and gradients.

@@ -10,7 +10,7 @@
 namespace foldwise {
 namespace {
 
-constexpr double kTolerance = 1e-4;
+constexpr double kMarginTolerance = 1e-4;
 
 /// Rows strictly inside their bounds lie on the margin, where the gradient is the intercept.
 /// Without any, the middle of the feasible range serves.
@@ -50,7 +50,7 @@ std::optional<SvmSolution> solve_svm_dual(const KernelRow& kernel_row, const Vec
   for (Index steps = 1; i >= 0; ++steps) {
     const double* rising = kernel_row(i);
     const auto [j, lowest] = simd.svm_partner(state, i, rising);
-    if (j < 0 || gradient(i) - lowest < kTolerance) {
+    if (j < 0 || gradient(i) - lowest < kMarginTolerance) {
       break;
     }
     const double curvature = std::max(diagonal(i) + diagonal(j) - 2 * rising[j], 1e-300);

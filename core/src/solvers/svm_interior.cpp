@@ -17,7 +17,7 @@ namespace {
 
 constexpr int kMostIterations = 100;
 /// The duality gap, as a share of the objective.
-constexpr double kTolerance = 1e-9;
+constexpr double kGapTolerance = 1e-9;
 
 Matrix normal_matrix(const Matrix& a, const Array& theta) {
   Matrix normal = Matrix::Identity(a.cols(), a.cols());
@@ -74,7 +74,7 @@ SvmSolution solve_svm_interior(MatrixView rows, const Array& costs) {
     v += length * change;
     const auto [gap, loss] = simd.interior_move(tile(state), length);
     if (iteration == kMostIterations ||
-        gap <= kTolerance * (v.topRows(p).squaredNorm() / 2 + loss)) {
+        gap <= kGapTolerance * (v.topRows(p).squaredNorm() / 2 + loss)) {
       break;
     }
     const Cholesky factor(normal_matrix(a, column(interior::kTheta).col(0)));

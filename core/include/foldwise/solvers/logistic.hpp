@@ -26,6 +26,7 @@ class LogisticSolver {
                                      Index n_alike = 1) const;
 
  private:
+  class Loss;
   class Search;
 
   const RowSpace* space_;
