@@ -30,7 +30,7 @@ if(Eigen3_VERSION VERSION_LESS 3.4)
 endif()
 
 # Most of a file's time goes into Eigen's templates, which files that are compiled together share.
-# That more than halves a whole build, but a change then costs its whole folder.
+# That about halves a whole build, but a change then costs its whole folder.
 function(compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "\\.cpp$")
@@ -40,6 +40,8 @@ function(compile_by_folder target)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${FOLDWISE_UNITY} UNITY_BUILD_MODE GROUP)
+  # GCC takes an included source for a header.
+  target_compile_options(${target} PRIVATE $<$<AND:$<BOOL:${FOLDWISE_UNITY}>,$<CXX_COMPILER_ID:GNU>>:-Wno-subobject-linkage>)
 endfunction()
 
 add_subdirectory(core)

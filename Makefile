@@ -2,18 +2,21 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 BUILD := build/dev
+# ON makes a whole build quicker, and OFF a build after a change.
+UNITY ?= OFF
 export PATH := $(BIN):$(PATH)
 
 SOURCES = CMakeLists.txt $(shell find core bindings -type f)
-CPP_FILES = $(shell find core bindings examples -name '*.cpp' -o -name '*.hpp')
+CPP_FILES = $(shell find core bindings benchmarks examples -name '*.cpp' -o -name '*.hpp')
 CMEEL = $(shell $(BIN)/python -c "import sysconfig; print(sysconfig.get_path('purelib'))")/cmeel.prefix
 # conda-forge's GoogleTest is in build/tools where the system has none.
 INSTALL = $(BIN)/pip install --quiet --no-build-isolation --editable '.[test]' -Cbuild-dir=$(BUILD) \
 	-Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON -Ccmake.define.FOLDWISE_USE_LAPACK=ON \
-	-Ccmake.define.GTest_ROOT=$(CURDIR)/build/tools
+	-Ccmake.define.FOLDWISE_UNITY=$(UNITY) -Ccmake.define.GTest_ROOT=$(CURDIR)/build/tools
 
-.PHONY: demo test build lint format test-install benchmark calibration clean
+.PHONY: demo test build lint sanitize format test-install benchmark calibration clean
 
+demo: UNITY = ON
 demo: build
 	$(BIN)/foldwise demo --out out/demo
 
@@ -46,8 +49,18 @@ lint:
 	$(BIN)/ruff check .
 	$(BIN)/mypy
 	clang-format --dry-run --Werror $(CPP_FILES)
-	printf '%s\n' $(filter %.cpp,$(CPP_FILES)) | xargs -n 1 -P "$$(getconf _NPROCESSORS_ONLN)" \
-		clang-tidy --quiet -p $(BUILD)
+	run-clang-tidy -quiet -p $(BUILD) '^(?!.*/nanobind/)'
+
+# The C++ tests under the sanitizers, on Eigen's BLAS so that all of the code is instrumented.
+SANITIZERS ?= address,undefined thread
+sanitize: build/googletest .venv/tools
+	for kind in $(SANITIZERS); do \
+		folder=build/sanitize-$${kind%%,*} && \
+		cmake -S . -B $$folder -G Ninja -DCMAKE_BUILD_TYPE=Sanitize -DFOLDWISE_BUILD_TESTS=ON \
+			-DFOLDWISE_USE_LAPACK=OFF -DCMAKE_PREFIX_PATH=$(CMEEL) -DGTest_ROOT=$(CURDIR)/build/tools \
+			-DCMAKE_CXX_FLAGS="-O1 -g1 -fsanitize=$$kind -fno-sanitize-recover=all" > /dev/null && \
+		cmake --build $$folder && $$folder/core/tests/foldwise_tests --gtest_brief=1 || exit 1; \
+	done
 
 format:
 	$(BIN)/ruff format .
@@ -58,7 +71,9 @@ WAYS ?= cmake wheel
 test-install: build
 	CMAKE_PREFIX_PATH=$(CMEEL) sh tools/test-install.sh $(BUILD) $(WAYS)
 
-benchmark: build
+benchmark: build/googletest build
+	$(BIN)/cmake -S . -B $(BUILD) -DFOLDWISE_BUILD_TESTS=ON > /dev/null
+	$(BIN)/cmake --build $(BUILD) --target time_analyses time_kernels
 	$(BIN)/pip install --quiet --group benchmark
 	$(BIN)/python benchmarks/run.py
 

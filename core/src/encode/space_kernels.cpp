@@ -7,7 +7,7 @@ namespace {
 
 constexpr Index kBlockColumns = 512;
 constexpr Index kPanelRows = 400;
-constexpr double kKeptBytes = 256e6;
+constexpr double kKeptKernelBytes = 256e6;
 /// Of a kernel's trace, when the nuisance is taken out of the kernel and not of the features.
 constexpr double kLeastLeft = 0.1;
 
@@ -58,7 +58,8 @@ std::shared_ptr<const SpaceKernels> KernelMaker::of(const RidgeJob& job) const {
   // Kernels are kept for the other mixes while they take no more than a few times the design.
   const Matrix& mixes = problem_.grid.mixes;
   const double row_bytes = 8 * real(problem_.nuisance.rows());
-  const double most_bytes = std::max(kKeptBytes, 4 * row_bytes * real(problem_.design.n_columns()));
+  const double most_bytes =
+      std::max(kKeptKernelBytes, 4 * row_bytes * real(problem_.design.n_columns()));
   auto slot = std::make_shared<Lazy<SpaceKernels>>();
   if (mixes.rows() > 1) {
     const std::scoped_lock lock(mutex_);

@@ -34,13 +34,13 @@ class FarCourier : public Courier {
 };
 
 /// Features, repeats, and whether the target is continuous.
-using Cutting = std::tuple<Index, Index, bool>;
+using Case = std::tuple<Index, Index, bool>;
 
-class EachPlan : public testing::TestWithParam<Cutting> {};
+class EachPlan : public testing::TestWithParam<Case> {};
 
 INSTANTIATE_TEST_SUITE_P(Driver, EachPlan,
-                         testing::Values(Cutting{5, 1, false}, Cutting{300, 1, true},
-                                         Cutting{60, 2, false}));
+                         testing::Values(Case{5, 1, false}, Case{300, 1, true},
+                                         Case{60, 2, false}));
 
 TEST_P(EachPlan, ChunksOfADeserializedPlanGiveTheSameBits) {
   const auto [n_features, n_repeats, continuous] = GetParam();
