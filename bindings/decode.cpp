@@ -27,6 +27,7 @@ void bind_options(nb::module_& module) {
       .def_rw("folds", &DecodeOptions::folds)
       .def_rw("preprocessing", &DecodeOptions::preprocessing)
       .def_rw("clean", &DecodeOptions::clean)
+      .def_rw("runs", &DecodeOptions::runs)
       .def_rw("independent_rows", &DecodeOptions::independent_rows)
       .def_rw("metrics", &DecodeOptions::metrics)
       .def_rw("n_permutations", &DecodeOptions::n_permutations)

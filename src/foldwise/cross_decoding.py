@@ -94,7 +94,14 @@ def _append(data: Dataset, other: Dataset) -> Dataset:
         blocks=_append_division("blocks", data.blocks, other.blocks, len(other.index)),
         n_unmatched=data.n_unmatched + other.n_unmatched,
         notes=(*data.notes, *other.notes),
+        runs=_append_runs(data, other),
     )
+
+
+def _append_runs(data: Dataset, other: Dataset) -> NDArray[Any] | None:
+    if data.runs is None or other.runs is None:
+        return None
+    return np.concatenate([data.runs, other.runs + data.runs.max() + 1])
 
 
 def _append_columns(what: str, first: pd.DataFrame, second: pd.DataFrame) -> pd.DataFrame:

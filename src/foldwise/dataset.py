@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.columns import (
     checked,
     find_name,
@@ -17,7 +19,7 @@ from foldwise.io.columns import (
     require_names,
 )
 from foldwise.io.continuous import Recording
-from foldwise.io.events import Labeling, Note, holds_events
+from foldwise.io.events import Labeling, holds_events
 from foldwise.io.identifiers import best_pair, find_identifiers, index_identifiers
 from foldwise.io.matching import Match, Rows, match_rows
 from foldwise.io.nuisance import settle_nuisance
@@ -25,7 +27,7 @@ from foldwise.io.runs import Runs, runs_of
 from foldwise.io.samples import Samples
 from foldwise.io.side_tables import arrange_tables, open_tables
 from foldwise.io.sources import read_data
-from foldwise.io.tabular import Table, open_table, split_features
+from foldwise.io.tabular import Table, split_features
 from foldwise.io.variables import aligned_values, column_names, only_column, rows_of
 from foldwise.layout import Layout
 
@@ -43,7 +45,16 @@ class Dataset:
     blocks: pd.Series | None
     table: pd.DataFrame  # every side column
     n_unmatched: int  # rows of the table or of data files that had no partner and are not here
-    notes: tuple[Note, ...] = ()  # what was decided in reading, for the result's findings
+    notes: tuple[Finding, ...] = ()  # what was decided in reading, for the result's findings
+    runs: NDArray[Any] | None = None  # a code for each row, by its file and any column "run"
+    kept: NDArray[Any] | None = None  # of a recording's events, those that gave a row
+
+    def runs_within_groups(self) -> list[int]:
+        """Each row's run, or nothing if no group has several."""
+        if self.runs is None or self.groups is None:
+            return []
+        counts = pd.Series(self.runs).groupby(pd.factorize(self.groups)[0]).nunique()
+        return self.runs.tolist() if counts.max() > 1 else []
 
     def column(self, name: str) -> pd.Series:
         """Look up a side column, overlooking letter case and suggesting near misses."""
@@ -81,8 +92,6 @@ def load_dataset(
         X, tables = replace(X, events=sources or None), [own for own in tables if own not in events]
     frames_beside = [table.frame for table in tables]
     data = read_data(X, mask, excluded, [y, confounds, groups, blocks, *reserve, *frames_beside])
-    if isinstance(data, Samples) and data.kept is not None:
-        tables = [_of_kept_epochs(own, data.kept) for own in tables]
     source = X if source is None else source
     runs = runs_of(source.source if isinstance(source, Recording) else source, data)
     own_rows = data.rows if isinstance(data, Table) else _rows_of_samples(data)
@@ -146,15 +155,10 @@ def load_dataset(
         blocks=only_column(frames["blocks"], "blocks") if "blocks" in frames else None,
         table=columns,
         n_unmatched=n_unmatched,
-        notes=(*map(Note._make, samples.notes), *sides.notes, *notes),
+        notes=(*samples.notes, *sides.notes, *notes),
+        runs=runs.codes(columns),
+        kept=np.concatenate(runs.kept) if runs.kept else None,
     )
-
-
-def _of_kept_epochs(table: Table, kept: NDArray[Any]) -> Table:
-    """A table with a row for each event loses the rows of the epochs that were dropped."""
-    if kept.all() or table.rows.count != len(kept):
-        return table
-    return open_table(table.frame[kept].reset_index(drop=True), table.rows.name)
 
 
 def _names(names: Iterable[Any] | None) -> list[str]:

@@ -116,7 +116,8 @@ def decode(
         "time-frequency", or one of those classes. A list crosses axes, as in
         `[Searchlight(n_neighbors=4), "time"]`.
     clean : bool, "detrend" or "scale"
-        Detrend and scale each feature inside each group, before `classes` are picked. By default
+        Detrend and scale each feature inside each run, before `classes` are picked. A group's
+        runs are its files, or the values of a column "run"; else it is one run. By default
         runs are only detrended, and only if all have their blocks in the same order.
     confound_model : "auto", "linear" or "spline"
         "auto" takes splines in the folds whose training rows show curvature.
@@ -204,6 +205,8 @@ def read_request(given: SimpleNamespace) -> Request:
     options.folds = read_folds(given.cv, given.n_repeats, data, study.core)
     options.metrics = list(metrics.values())
     options.clean = choose("clean", given.clean, CLEANING)
+    if runs := data.runs_within_groups():
+        options.runs = runs
     options.independent_rows = given.blocks is False
     if (
         n_permutations is not None

@@ -15,10 +15,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, Regre
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from foldwise import _core
+from foldwise import _core, models
 from foldwise.arguments import choose, numbers
 from foldwise.errors import InputError
-from foldwise.models import ChosenModel, default_ridge
+from foldwise.models import ChosenModel
 from foldwise.runtime import single_threaded_blas
 
 Numbers = float | Sequence[float]
@@ -29,10 +29,6 @@ _FLOATS = (np.float64, np.float32)
 class _Estimator(BaseEstimator):
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
         raise NotImplementedError
-
-    def _chosen(self, core: Any, tuned: str = "", settings: Sequence[float] = ()) -> ChosenModel:
-        name = " ".join(repr(self).split())
-        return ChosenModel(core, name, tuned=tuned, settings=list(settings))
 
     def _fit(self, X: Any, targets: Any, classes: pd.Index | None) -> None:
         chosen = self._choose(classes)
@@ -106,11 +102,7 @@ class LDA(_ProbabilisticClassifier):
         self.shrinkage = shrinkage
 
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
-        if isinstance(self.shrinkage, str | None):
-            choose("shrinkage", self.shrinkage, {"auto": 0, None: 0}, "numbers from 0 to 1")
-            return self._chosen(_core.make_lda([]))
-        shrinkages = numbers("shrinkage", self.shrinkage)
-        return self._chosen(_core.make_lda(shrinkages), "shrinkage", shrinkages)
+        return models.make_lda(self.shrinkage)
 
 
 class Logistic(_ProbabilisticClassifier):
@@ -130,8 +122,7 @@ class Logistic(_ProbabilisticClassifier):
         self.C = C
 
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
-        costs = numbers("C", self.C)
-        return self._chosen(_core.make_logistic(costs), "C", costs)
+        return models.make_logistic(self.C)
 
 
 class NaiveBayes(_ProbabilisticClassifier):
@@ -144,7 +135,7 @@ class NaiveBayes(_ProbabilisticClassifier):
     """
 
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
-        return self._chosen(_core.make_naive_bayes())
+        return models.make_naive_bayes()
 
     def _keep(self, fitted: Any) -> None:
         self.theta_ = np.array(fitted.means)
@@ -188,14 +179,8 @@ class SVM(_Classifier):
         self.gamma = gamma
 
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
-        costs = numbers("C", self.C)
-        rbf = choose("kernel", self.kernel, {"linear": False, "rbf": True})
-        if isinstance(self.gamma, int | float | np.number) and self.gamma > 0:
-            gamma = float(self.gamma)
-        else:
-            gamma = choose("gamma", self.gamma, {"scale": 0.0}, "a positive number")
         weights = self._class_weights([] if classes is None else list(classes))
-        return self._chosen(_core.make_svm(costs, rbf, gamma, weights), "C", costs)
+        return models.make_svm(self.C, self.kernel, self.gamma, weights)
 
     def _class_weights(self, classes: list[Any]) -> list[float]:
         if not isinstance(self.class_weight, Mapping):
@@ -245,10 +230,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, _Estimator):
         self.alpha = alpha
 
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
-        if self.alpha is None:
-            return default_ridge()
-        alphas = numbers("alpha", self.alpha)
-        return self._chosen(_core.make_ridge(alphas), "alpha", alphas)
+        return models.make_ridge(self.alpha)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         checks = {"ensure_all_finite": False, "ensure_min_samples": 2, "y_numeric": True}

@@ -44,6 +44,7 @@ _TITLES = _NOTES | {
     "unseen-category": "A fold tests on a category that it never saw",
     "variance-difference": "The size of the noise gives the target away",
     "weak-benchmark": "The benchmark predicts too little",
+    "whole-brain-features": "Totals of the whole brain are among the features",
     "wrong-sign": "A prediction has the wrong sign",
 }
 
@@ -59,6 +60,10 @@ class Finding:
     @property
     def title(self) -> str:
         return _TITLES.get(self.code, self.code.replace("-", " ").capitalize())
+
+    @property
+    def has_remedy(self) -> bool:
+        return self.remedy != "Nothing."
 
     @property
     def is_fault(self) -> bool:

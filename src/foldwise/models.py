@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise import _core
-from foldwise.arguments import choose
+from foldwise.arguments import choose, numbers
 from foldwise.dataset import Dataset
 from foldwise.layout import Layout
 
@@ -42,32 +42,71 @@ class Problem:
         return len(self.classes) if len(self.classes) > 2 else 1
 
 
-def default_ridge() -> ChosenModel:
-    settings = _core.relative_penalties()
-    return ChosenModel(_core.make_ridge([]), "ridge", tuned="relative_alpha", settings=settings)
+def make_lda(shrinkage: Any) -> ChosenModel:
+    if isinstance(shrinkage, str | None):
+        choose("shrinkage", shrinkage, {"auto": 0, None: 0}, "numbers from 0 to 1")
+        return ChosenModel(_core.make_lda([]), "lda")
+    values = numbers("shrinkage", shrinkage)
+    return ChosenModel(_core.make_lda(values), "lda", tuned="shrinkage", settings=values)
 
 
-# The estimator that each name stands for. Making one would import scikit-learn, which is slow.
-_ESTIMATORS: dict[str, dict[str, Any]] = {
-    "lda": {"name": "LDA", "shrinkage": "auto"},
-    "ridge": {"name": "Ridge", "alpha": None},
-    "logistic": {"name": "Logistic", "C": 1},
-    "svm": {
-        "name": "SVM",
-        "C": 1,
-        "class_weight": "balanced",
-        "gamma": "scale",
-        "kernel": "linear",
-    },
-    "naive-bayes": {"name": "NaiveBayes"},
+def make_ridge(alpha: Any) -> ChosenModel:
+    if alpha is None:
+        values = _core.relative_penalties()
+        return ChosenModel(_core.make_ridge([]), "ridge", tuned="relative_alpha", settings=values)
+    values = numbers("alpha", alpha)
+    return ChosenModel(_core.make_ridge(values), "ridge", tuned="alpha", settings=values)
+
+
+def make_logistic(C: Any) -> ChosenModel:
+    costs = numbers("C", C)
+    return ChosenModel(_core.make_logistic(costs), "logistic", tuned="C", settings=costs)
+
+
+def make_svm(C: Any, kernel: Any, gamma: Any, class_weight: Any) -> ChosenModel:
+    """`class_weight` is "balanced", or a number for each class."""
+    costs = numbers("C", C)
+    rbf = choose("kernel", kernel, {"linear": False, "rbf": True})
+    if not (isinstance(gamma, int | float | np.number) and gamma > 0):
+        gamma = choose("gamma", gamma, {"scale": 0.0}, "a positive number")
+    weights = [] if class_weight == "balanced" else class_weight
+    core = _core.make_svm(costs, rbf, float(gamma), weights)
+    return ChosenModel(core, "svm", tuned="C", settings=costs)
+
+
+def make_naive_bayes() -> ChosenModel:
+    return ChosenModel(_core.make_naive_bayes(), "naive-bayes")
+
+
+# The estimator that each name stands for, how its model is made, and its defaults.
+_NAMED: dict[str, tuple[str, Callable[..., ChosenModel], dict[str, Any]]] = {
+    "lda": ("LDA", make_lda, {"shrinkage": "auto"}),
+    "ridge": ("Ridge", make_ridge, {"alpha": None}),
+    "logistic": ("Logistic", make_logistic, {"C": 1}),
+    "svm": (
+        "SVM",
+        make_svm,
+        {"C": 1, "class_weight": "balanced", "gamma": "scale", "kernel": "linear"},
+    ),
+    "naive-bayes": ("NaiveBayes", make_naive_bayes, {}),
 }
-_NAMED: dict[str, Callable[[], ChosenModel]] = {
-    "lda": lambda: ChosenModel(_core.make_lda([]), "lda"),
-    "ridge": default_ridge,
-    "logistic": lambda: ChosenModel(_core.make_logistic([1.0]), "logistic"),
-    "svm": lambda: ChosenModel(_core.make_svm([1.0], False, 0.0, []), "svm"),
-    "naive-bayes": lambda: ChosenModel(_core.make_naive_bayes(), "naive-bayes"),
-}
+
+
+class Named:
+    """Stands for a built-in estimator, which would import scikit-learn, and that is slow."""
+
+    def __init__(self, name: str, **parameters: Any) -> None:
+        self.kind = choose("model", name, _NAMED, "an instance of an estimator")[0]
+        self.name, self.parameters = name, dict(sorted(parameters.items()))
+
+    def __repr__(self) -> str:
+        return f"{self.kind}({', '.join(f'{k}={own!r}' for k, own in self.parameters.items())})"
+
+    def chosen(self) -> ChosenModel:
+        _, make, defaults = _NAMED[self.name]
+        parameters = defaults | self.parameters
+        name = repr(self) if self.parameters else self.name
+        return replace(make(**parameters), name=name, estimator={"name": self.kind} | parameters)
 
 
 def task_of(model: Any) -> Any:
@@ -75,12 +114,16 @@ def task_of(model: Any) -> Any:
     if model is None:
         return None
     if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
-        return choose("model", model, _NAMED, "an instance of an estimator")().core.task
+        return _as_named(model).chosen().core.task
     if is_modified(model):
         return model._task()
     from foldwise.foreign import task_of_estimator
 
     return task_of_estimator(model)
+
+
+def _as_named(model: Any) -> Named:
+    return model if isinstance(model, Named) else Named(model)
 
 
 def is_modified(model: Any) -> bool:
@@ -104,12 +147,14 @@ def problem_for(
 def model_for(model: Any, problem: Problem, *, as_base: bool = False) -> ChosenModel:
     if model is None:
         model = "ridge" if problem.task == _core.Task.regression else "lda"
-    if isinstance(model, str):
-        return replace(_NAMED[model](), estimator=_ESTIMATORS[model])
+    if isinstance(model, str | Named):
+        return _as_named(model).chosen()
     # A subclass may have changed anything, so it runs as any other estimator does.
     if type(model).__module__ == "foldwise.estimators" or is_modified(model):
         chosen: ChosenModel = model._choose(problem if is_modified(model) else problem.classes)
-        return chosen if is_modified(model) else replace(chosen, estimator=_parameters(model))
+        if is_modified(model):
+            return chosen
+        return replace(chosen, name=" ".join(repr(model).split()), estimator=_parameters(model))
     from foldwise.foreign import Adapter
 
     adapter = Adapter(model, problem.classes, problem.seed)

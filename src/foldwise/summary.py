@@ -167,7 +167,7 @@ def lay_out(words: Words, findings: list[Finding]) -> str:
     lines += [wrapped(heading, text) for heading, text in words.methods.items()]
     for finding in findings:
         lines += ["", wrapped("Finding", f"{finding.code}: {finding.evidence}")]
-        lines.append(wrapped("Remedy", finding.remedy))
+        lines += [wrapped("Remedy", finding.remedy)] * finding.has_remedy
     return "\n".join(lines)
 
 

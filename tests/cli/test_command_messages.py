@@ -1,13 +1,15 @@
 """What a hurried user is told, and in which words."""
 
+import ast
 import re
 import shlex
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from foldwise.cli import main
-from foldwise.cli.spelling import spelled
+from foldwise.cli.spelling import _PHRASES, spelled
 
 DECODE = "decode x.npy --table y.csv --target label --out out"
 
@@ -82,3 +84,26 @@ def test_summaries_and_reports_name_options_but_keep_labels(
         assert "cv=5" in text
         assert not re.search("n_permutations=1000|--cv 5", text)
     assert "--n-permutations 1000" in str(summary["unchecked"])
+
+
+def library_texts():
+    root = Path(__file__).parents[2]
+    for file in root.glob("src/foldwise/**/*.py"):
+        if file.parent.name != "cli":
+            tree = ast.parse(file.read_text(encoding="utf-8"))
+            yield from (str(own.value) for own in ast.walk(tree) if isinstance(own, ast.Constant))
+    for file in root.glob("core/src/**/*.cpp"):
+        yield re.sub(r'"\s*\n\s*"', "", file.read_text(encoding="utf-8")).replace('\\"', '"')
+
+
+def test_every_phrase_that_is_respelled_is_still_said_by_the_library():
+    said = "\n".join(library_texts())
+    # A name in quotes may be filled in when the message is made. The next test has the width.
+    parts = {part for phrase in _PHRASES for part in re.split(""" ?["']""", phrase)}
+    assert {part for part in parts if part not in said} == {"width must be"}
+
+
+def test_a_bad_width_is_told_by_its_option(trials, capsys):
+    np.save("x.npy", trials[0].reshape(40, 2, 4))
+    assert main(shlex.split(f"{DECODE} --over time --window -1")) == 1
+    assert "--window must be" in capsys.readouterr().err

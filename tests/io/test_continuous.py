@@ -100,6 +100,44 @@ def test_a_log_of_all_trials_loses_the_rows_of_dropped_epochs():
     assert "beyond their run (1)" in data.notes[0].evidence
 
 
+def test_each_runs_log_loses_the_rows_of_its_dropped_epochs(tmp_path):
+    raws, rt = [recording(), recording()], np.arange(32) / 7
+    raws[0].annotations.append(2.2, 0.1, "BAD blink")
+    for k, raw in enumerate(raws):
+        save(raw, tmp_path / f"run-{k + 1}_raw.fif")
+        pd.DataFrame({"rt": rt[16 * k :][:16]}).to_csv(tmp_path / f"run-{k + 1}.csv", index=False)
+    runs = fw.Recording(sorted(tmp_path.glob("*.fif")), epoch=WINDOW)
+    data = load_dataset(runs, "rt", table=sorted(tmp_path.glob("*.csv"), reverse=True))
+    assert_allclose(data.target["rt"], np.delete(rt, 1))
+
+
+def test_a_run_may_lose_all_its_epochs_but_not_every_run():
+    noisy = table().assign(Cz=100 * SIGNAL[0])
+    options = {"epoch": WINDOW, "sfreq": 100, "reject": 1e-4}
+    data = load_dataset(fw.Recording([table(), noisy, table()], **options), "event")
+    assert data.groups.tolist() == data.table["run"].tolist() == [1] * 16 + [3] * 16
+    assert "(16) were rejected" in data.notes[0].evidence
+    with pytest.raises(fw.InputError, match="leaves no epoch"):
+        load_dataset(fw.Recording(noisy, **options), "event")
+
+
+def test_a_continuous_prediction_loses_the_epochs_of_the_recording(tmp_path):
+    measured = pd.concat([table()] * 2, ignore_index=True).assign(Cz=SIGNAL[:2].ravel())
+    predicted = measured.assign(Cz=np.roll(measured["Cz"], 7))
+    measured.loc[ONSETS[2], "Cz"] = 1e-2
+    measured.to_csv(tmp_path / "eeg.csv", index=False)
+    predicted.to_csv(tmp_path / "model.csv", index=False)
+    options = "--target event --epoch -0.05 0.2 --sfreq 100 --reject 1e-3 --exclude Pz"
+    files = tmp_path / "eeg.csv", "--predicted", tmp_path / "model.csv"
+    _, summary = run(tmp_path / "out", "explain", *files, *options.split())
+    kept = np.delete([*ONSETS, *ONSETS + 2000], 2)
+    X, P = (np.array([t["Cz"][at - 5 : at + 21] for at in kept]) for t in (measured, predicted))
+    plain = fw.explain_decoding(np.delete([*CODES, *CODES], 2), X, P)
+    for name, estimate in plain.figures["estimate"].dropna().items():
+        assert summary["figures"][name]["estimate"] == pytest.approx(estimate, abs=1e-9)
+    assert summary["findings"][0]["code"] == "epochs"
+
+
 def test_a_table_with_markers_is_not_decoded_row_by_row():
     with pytest.raises(fw.InputError, match="--epoch"):
         load_dataset(table(), "Marker")

@@ -149,8 +149,15 @@ def test_a_broken_table_is_refused_with_the_cause(read, text, cause):
         read(text)
 
 
-def test_a_file_that_is_not_utf8_is_refused_with_the_remedy(tmp_path):
-    (tmp_path / "table.csv").write_bytes("id,größe\n1,2\n".encode("latin-1"))
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
+def test_text_is_read_as_excel_saves_it(tmp_path, encoding):
+    (tmp_path / "t.txt").write_bytes("Größe (µV)\tword\r\n1,5\t“é”\r\n2,5\t€\r\n".encode(encoding))
+    table = read_table(tmp_path / "t.txt")
+    assert table.to_dict("list") == {"Größe (µV)": [1.5, 2.5], "word": ["“é”", "€"]}
+
+
+def test_a_file_that_is_no_text_is_refused_with_the_remedy(tmp_path):
+    (tmp_path / "table.csv").write_bytes(bytes(range(256)))
     with pytest.raises(InputError, match="UTF-8"):
         read_table(tmp_path / "table.csv")
 

@@ -18,10 +18,20 @@ constexpr double kTargetLikeness = 2;
 constexpr double kFeatureLikeness = 3;
 
 /// Every row of the input that is in a run that the study uses, by the number of that run.
-Indices whole_runs(const Study& input, const Indices& rows) {
-  const Indices used = take(input.groups.codes, rows);
-  const std::set runs(used.begin(), used.end());
+Indices whole_runs(const Study& input, const Plan& plan, const Indices& within_groups) {
   Indices codes = input.groups.codes;
+  if (!within_groups.empty()) {
+    if (std::ssize(within_groups) != input.n_rows()) {
+      throw InputError("There are ", input.n_rows(), " rows, but runs has ", within_groups.size());
+    }
+    // Parts with one target each are conditions, whose means are the effect.
+    Indices finer = cross_codes(codes, within_groups);
+    if (!plan.study.has_one_target_in_each(sets_by_code(take(finer, plan.rows)))) {
+      codes = std::move(finer);
+    }
+  }
+  const Indices used = take(codes, plan.rows);
+  const std::set runs(used.begin(), used.end());
   std::ranges::replace_if(codes, [&](Index run) { return !runs.contains(run); }, -1);
   return codes;
 }
@@ -77,7 +87,7 @@ void look_for_serial_rows(Planned& planned, const FeatureView& features) {
 }
 
 /// With the same order in every run, drift predicts the target, and no null can tell.
-void handle_fixed_order(Planned& planned, const Study& input, CleanRequest request,
+void handle_fixed_order(Planned& planned, const Study& input, const DecodeOptions& options,
                         const FeatureView& features) {
   Plan& plan = planned.plan;
   if (plan.cleaning.detrend || plan.study.has_one_target_per_group() ||
@@ -85,10 +95,10 @@ void handle_fixed_order(Planned& planned, const Study& input, CleanRequest reque
     return;
   }
   // A line through just two blocks is their difference. Such rows were picked from longer runs.
-  const Indices runs = whole_runs(input, plan.rows);
+  const Indices runs = whole_runs(input, plan, options.runs);
   const bool has_other_rows =
       std::ssize(runs) - std::ranges::count(runs, -1) > std::ssize(plan.rows);
-  if (request == CleanRequest::automatic &&
+  if (options.clean == CleanRequest::automatic &&
       (has_other_rows || trend_share(plan.study, take(times_in_runs(runs), plan.rows)) < 0.5)) {
     plan.cleaning = {.detrend = true, .scale = false, .runs = runs};
     survey(planned, features);
@@ -207,7 +217,7 @@ Planned plan_decoding(const FeatureView& features, const Study& study, const Mod
   plan.cleaning.detrend = both || options.clean == CleanRequest::detrend;
   plan.cleaning.scale = both || options.clean == CleanRequest::scale;
   if (plan.cleaning.any()) {
-    plan.cleaning.runs = whole_runs(study, plan.rows);
+    plan.cleaning.runs = whole_runs(study, plan, options.runs);
   }
   survey(planned, features);
 
@@ -221,7 +231,7 @@ Planned plan_decoding(const FeatureView& features, const Study& study, const Mod
     look_for_serial_rows(planned, features);
   }
   if (plan.serial) {
-    handle_fixed_order(planned, study, options.clean, features);
+    handle_fixed_order(planned, study, options, features);
   }
   plan.neighborhoods = {plan.columns};
   choose_folds(plan, options.folds, features.n_rows);

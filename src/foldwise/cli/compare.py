@@ -20,7 +20,7 @@ OPTIONS = {
             required=True,
         ),
         Option("--observed FILE|COL", "The data that were predicted, or the output folder of rdm."),
-        shared.TABLE,
+        Option("--table FILE", "A table with the columns that you name.", Path),
         shared.MASK,
         Option("--groups COL", "A column of trials or runs, inside which rows follow in time."),
         Option(

@@ -16,11 +16,11 @@ def read_config(
     path: Path, command: str, options: list[Option], commands: Collection[str]
 ) -> dict[Option, Words]:
     """The keys at the top of the file, and then those under [command]."""
+    from foldwise.io.files import as_utf8
+
     note_file(path)
     try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not a TOML file saved as UTF-8 text.") from None
+        content = tomllib.loads(as_utf8(path.read_bytes()).decode())
     except tomllib.TOMLDecodeError as error:
         raise InputError(
             f"{path} is not valid TOML: {error}. Text needs quotes, as in target = 'sex' or "

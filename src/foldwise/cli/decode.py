@@ -38,7 +38,7 @@ ANALYSIS = {
     "Preprocessing": (
         Option(
             "--clean [HOW]",
-            "Detrend and scale each feature within each group, as for fMRI runs; or do only one.",
+            "Detrend and scale each feature within each run, as for fMRI; or do only one.",
             ("detrend", "scale"),
         ),
         Option("--no-clean", "Keep the trends of runs, whatever the design."),

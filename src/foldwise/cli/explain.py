@@ -1,10 +1,12 @@
 """`foldwise explain`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import foldwise as fw
 from foldwise.cli import options as shared
+from foldwise.cli import recordings
 from foldwise.cli.option import Option, UsageError, chosen, one_or_all
 from foldwise.cli.output import run_into
 from foldwise.cli.paths import is_result, result_file
@@ -22,11 +24,12 @@ OPTIONS = {
         Option("--predicted-by NAME", "Which model of encode, if it had several."),
         Option("--target COL", "The column of classes.", required=True),
         shared.CLASSES,
-        shared.TABLE,
-        shared.MASK,
+        *shared.EVENT_TIMING,
+        *shared.READING,
         *shared.DEPENDENCE,
         shared.CONFOUNDS,
     ),
+    "Continuous data": recordings.CUTTING,
     "Model": (
         Option("--model NAME", "By default lda.", ("lda", "logistic", "svm", "naive-bayes")),
     ),
@@ -61,12 +64,21 @@ def explain(
     is_encoded = len(predicted) == 1 and is_result(predicted[0])
     if predicted_by and not is_encoded:
         raise UsageError("--predicted-by needs the output folder of encode as --predicted.")
+    data = recordings.take_cutting(options)(measured)
 
     def analysis() -> fw.ExplanationResult:
         source = _encoded(predicted[0], predicted_by) if is_encoded else one_or_all(predicted)
-        return fw.explain_decoding(target, one_or_all(measured), source, **options)
+        if isinstance(data, fw.Recording) and _kind(predicted[0]) == _kind(measured[0]):
+            source = replace(data, source=predicted, reject=None)
+        return fw.explain_decoding(target, data, source, **options)
 
     run_into(out, fw.ExplanationResult, analysis, overwrite=overwrite)
+
+
+def _kind(path: Path) -> str:
+    from foldwise.io.files import split_name
+
+    return Path(split_name(path)[0].name.removesuffix(".gz")).suffix
 
 
 def _encoded(path: Path, model: str | None) -> Any:

@@ -8,11 +8,11 @@ from foldwise.cli.option import Option, UsageError, chosen, one_or_all, take
 from foldwise.cli.paths import result_file
 
 _MODELS = {
-    "lda": ("LDA", {"shrinkage"}),
-    "ridge": ("Ridge", {"alpha"}),
-    "logistic": ("Logistic", {"C"}),
-    "svm": ("SVM", {"C", "kernel"}),
-    "naive-bayes": ("NaiveBayes", set()),
+    "lda": {"shrinkage"},
+    "ridge": {"alpha"},
+    "logistic": {"C"},
+    "svm": {"C", "kernel"},
+    "naive-bayes": set(),
 }
 _COVARIANCES = {
     "l2": ("L2", 1),
@@ -62,10 +62,12 @@ def with_model(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def _base(name: str | None, parameters: dict[str, Any]) -> Any:
-    """Return the model's name, or an estimator if parameters are set. They may imply the model."""
+    """Return the model's name, with its parameters if any are set. They may imply the model."""
+    from foldwise.models import Named
+
     if not parameters:
         return name
-    fitting = [model for model, (_, accepted) in _MODELS.items() if set(parameters) <= accepted]
+    fitting = [model for model, accepted in _MODELS.items() if set(parameters) <= accepted]
     options = " with ".join(f"--{key}" for key in parameters)
     if not fitting:
         raise UsageError(f"No model takes {options}.")
@@ -74,7 +76,7 @@ def _base(name: str | None, parameters: dict[str, Any]) -> Any:
     if name is None or name not in fitting:
         raise UsageError(f"{options} needs --model {' or '.join(fitting)}.")
     values = {k: one_or_all(v) if isinstance(v, list) else v for k, v in parameters.items()}
-    return getattr(fw, _MODELS[name][0])(**values)
+    return Named(name, **values)
 
 
 def _modified(
@@ -84,6 +86,8 @@ def _modified(
     grand_average: list[Path] | bool = False,
     **options: Any,
 ) -> Any:
+    if base is not None and not isinstance(base, str):
+        base = getattr(fw, base.kind)(**base.parameters)
     if covariance:
         kind, *values = covariance
         name, count = _COVARIANCES[chosen("--covariance", kind, (*_COVARIANCES,))]

@@ -17,10 +17,11 @@ def folds(word: str) -> int | str:
     return plain if plain in _NAMED_FOLDS else count_or_name(word)
 
 
-TABLE = Option(
-    "--table FILE", "A table with the columns that you name, if the data do not hold them.", Path
+MASK = Option(
+    "--mask FILE...",
+    "An image whose non-zero voxels or vertices are used, or one for each hemisphere.",
+    Path,
 )
-MASK = Option("--mask FILE", "An image whose non-zero voxels or vertices are used.", Path)
 GROUPS = Option(
     "--groups COL", "A column whose values, such as runs or participants, are held out whole."
 )
@@ -37,7 +38,7 @@ CV = Option(
     folds,
 )
 
-# How decode, audit, encode and rdm read brain data.
+# How decode, audit, encode, rdm and explain read brain data.
 READING = (
     Option(
         "--table FILE...",

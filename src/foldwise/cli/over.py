@@ -28,7 +28,7 @@ CELLS = (
     Option("--step X", "The step between windows; by default one time point.", float),
     Option("--radius MM", "The searchlight's radius in millimetres.", float),
     Option("--n-neighbors N", "Instead of a radius: each sensor with its N nearest.", int),
-    Option("--centers FILE", "An image of the places that the searchlight scores.", Path),
+    Option("--centers FILE...", "A mask of the places that the searchlight scores.", Path),
     Option("--mesh FILE...", "The surface that a searchlight follows, or both hemispheres.", Path),
     Option("--atlas FILE...", "An image of numbered regions, or one for each hemisphere.", Path),
     Option("--atlas-names FILE", "A table of the regions' numbers and names.", Path),

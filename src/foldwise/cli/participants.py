@@ -8,6 +8,10 @@ from foldwise.cli.option import UsageError, flag
 from foldwise.cli.paths import split_named, stem
 from foldwise.errors import InputError
 
+_BIDS = r"sub-[A-Za-z0-9]+"
+# A short name is trusted only for a folder.
+_LABELS = (_BIDS, r"(?i:sub|subj|subject|participant)[-_ ]?\d+", r"(?i:s|p|pp|vp)[-_]?\d+(?=[/\\])")
+
 
 def by_participant(words: list[str]) -> dict[str, list[Path]]:
     given, paths = zip(*map(split_named, words), strict=True)
@@ -28,6 +32,12 @@ def by_participant(words: list[str]) -> dict[str, list[Path]]:
 def _names(paths: list[Path]) -> list[str]:
     if labels := _labels(paths):
         return labels
+    folders = {path.absolute().parent for path in paths}
+    if 1 < len(folders) < len(paths):
+        raise UsageError(
+            "These folders hold several files each, which could be runs or participants. Say whose "
+            'they are with NAME=FILE, as in anna="anna/*.fif" ben="ben/*.fif".'
+        )
     for names in (_short_stems(paths), [path.absolute().parent.name for path in paths]):
         if len(set(names)) == len(names):
             return names
@@ -43,9 +53,12 @@ def _short_stems(paths: list[Path]) -> list[str]:
 
 
 def _labels(paths: list[Path]) -> list[str]:
-    """The sub-LABEL of each path, if all have one."""
-    found = [re.findall(r"(?<![A-Za-z])sub-[A-Za-z0-9]+", str(path)) for path in paths]
-    return [own[-1] for own in found] if all(found) else []
+    """The participant that each path names, if all name one."""
+    for label in _LABELS:
+        found = [re.findall(rf"(?<![A-Za-z0-9]){label}", str(path)) for path in paths]
+        if all(found) and (label == _BIDS or len({own[-1] for own in found}) > 1):
+            return [own[-1] for own in found]
+    return []
 
 
 def for_each(option: str, words: list[Any], names: list[str]) -> dict[str, list[Any]]:
@@ -65,7 +78,7 @@ def for_each(option: str, words: list[Any], names: list[str]) -> dict[str, list[
 
 
 def _form(path: Path | str) -> str:
-    return re.sub(r"sub-[A-Za-z0-9]+|\d+", "*", str(path))
+    return re.sub(rf"{_BIDS}|\d+", "*", str(path))
 
 
 def _owner(path: Path, names: list[str]) -> str:

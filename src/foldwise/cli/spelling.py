@@ -16,7 +16,7 @@ from foldwise.cli.parsing import COMMANDS, Command
 if TYPE_CHECKING:
     from foldwise.result import Result
 
-# Advice that is more than an argument's name.
+# Advice that is more than an argument's name. A test finds each of these in the library's messages.
 _PHRASES = {
     "fw.rdm(X, y, groups=runs)": "foldwise rdm and its --groups",
     "fw.simulate_null(n_samples, n_features, effect=1).power": "foldwise simulate --effect 1",
@@ -45,6 +45,15 @@ _PHRASES = {
     "width must be": "--window must be",
     ", or in Python fw.Recording(data, epoch=(0, 0.8))": "",
     ", or a DataArray with a time coordinate": "",
+    "more in .clusters": "more in clusters.csv",
+    "pairs are in .pairs": "pairs are in pairs.csv",
+    'use model="lda", "logistic", "svm" or "naive-bayes"': (
+        "use --model lda, logistic, svm or naive-bayes"
+    ),
+    ", or give positions= or adjacency=": "",
+    " or positions=": "",
+    ", name the times with times=": "",
+    " For other neighbourhoods, use fw.Neighborhoods.": "",
     "joint=True": "--joint all",
     "or raise alpha": "or raise --alpha",
 }

@@ -6,25 +6,28 @@ from typing import Any
 
 import foldwise as fw
 from foldwise.cli import cluster, decode, models, recordings
-from foldwise.cli import options as shared
-from foldwise.cli.option import Option, UsageError, one_or_all, take
+from foldwise.cli.folder import RESULT
+from foldwise.cli.option import Option, one_or_all, take
 from foldwise.cli.output import reserved, write_reserved
 from foldwise.cli.participants import by_participant, for_each
 from foldwise.cli.paths import named_file
 from foldwise.cli.spelling import respelled
 
+# Holds the request whose participants' folders are there, and which may replace them to go on.
+_UNFINISHED = ".foldwise-unfinished"
+_CARRYING = ("n_jobs", "scheduler", "checkpoint")  # may change meanwhile
 # What stands for some of decode's options.
 _INSTEAD: dict[Option, tuple[Option, ...]] = {
     decode.DATA: (
         Option(
             "DATA...",
-            "Files with the same sub-LABEL in their paths, or the same NAME in NAME=FILE, are the "
-            "runs of one participant. Otherwise each file is a participant.",
+            "Files with the same sub-LABEL in their paths, in the same folder such as subject1 or "
+            "s01, or with the same NAME in NAME=FILE, are the runs of one participant. Otherwise "
+            "each file is a participant.",
             named_file,
             required=True,
         ),
     ),
-    shared.MASK: (Option("--mask FILE...", "A mask for all participants, or one for each.", Path),),
     models.GRAND_AVERAGE: (
         Option("--grand-average", "Draw each participant's pattern toward those of the others."),
     ),
@@ -54,10 +57,10 @@ def study(
       foldwise study sub-*-epo.fif --target FAS --grand-average --out out
     """
     files = by_participant(data)
+    chosen = {k: own for k, own in options.items() if k not in _CARRYING}
+    request = ascii((data, target, sorted(chosen.items())))
     for name in {"table", "confounds", "mask", "events"} & set(options):
         options[name] = for_each(name, options[name], list(files))
-    if "mask" in options:
-        options["mask"] = {name: _only_mask(name, own) for name, own in options["mask"].items()}
     of_group = {
         k: own for k, own in options.items() if k in ("correction", "random_state", "n_jobs")
     }
@@ -69,31 +72,37 @@ def study(
         events = {"events": cutting["events"][name]} if "events" in cutting else {}
         runs[name] = recordings.take_cutting(cutting | events)(own)
     kind = fw.MapResult if "over" in options else fw.DecodingResult
+    mark = out / _UNFINISHED
+    done: set[str] = set()
+
+    def write(name: str, result: Any) -> None:
+        write_reserved(result, out / name, overwrite=overwrite or resumes)
+        done.add(name)
+
+    def write_early(name: str, result: Any) -> None:
+        mark.write_text(request, encoding="utf-8")
+        write(name, result)
+
     with ExitStack() as stack:
         stack.enter_context(reserved(out, fw.GroupResult, overwrite=overwrite))
+        resumes = mark.is_file() and mark.read_bytes() == request.encode()
         for name in files:
-            stack.enter_context(reserved(out / name, kind, overwrite=overwrite))
+            stack.enter_context(reserved(out / name, kind, overwrite=overwrite or resumes))
         stack.enter_context(cluster.carried(options, out))
-        results = fw.decode_study(runs, one_or_all(target), **options)
-        for name, result in results.items():
-            write_reserved(result, out / name, overwrite=overwrite)
+        # An earlier study stays whole until all of the new one is decoded.
+        early = None if (out / RESULT).exists() else write_early
+        results = fw.decode_study(runs, one_or_all(target), on_result=early, **options)
+        for name in results.keys() - done:
+            write(name, results[name])
         group = _group(results, of_group, out)
         names = write_reserved(group, out, overwrite=overwrite)
+        mark.unlink(missing_ok=True)
     for name, result in results.items():
         print(f"{name}: {respelled(result).words().answers[0]}")
         if codes := [finding.code for finding in result.findings]:
             print(f"  Findings, which its report explains: {', '.join(dict.fromkeys(codes))}")
     print(f"\n{respelled(group)}")
     print(f"\nWrote {', '.join(names)} and a folder for each participant to {out}")
-
-
-def _only_mask(name: str, masks: list[Path]) -> Path:
-    if len(masks) > 1:
-        raise UsageError(
-            f"--mask has {len(masks)} files for {name}. Give one for all, or one for each with the "
-            "participant's name in its path."
-        )
-    return masks[0]
 
 
 def _group(results: dict[str, Any], options: dict[str, Any], out: Path) -> "fw.GroupResult":

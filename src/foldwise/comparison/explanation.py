@@ -12,7 +12,7 @@ import xarray as xr
 
 import foldwise
 from foldwise import _core
-from foldwise.arguments import amount, choose, whole_number
+from foldwise.arguments import amount, as_list, choose, whole_number
 from foldwise.comparison.wording import MEASURE_TITLES, estimate_text
 from foldwise.dataset import Dataset, load_dataset
 from foldwise.decoding import decode
@@ -150,7 +150,10 @@ def explain_decoding(
     blocks: Any = None,
     confounds: Any = None,
     table: Any = None,
+    delay: float | None = None,
+    tr: float | None = None,
     mask: Any = None,
+    exclude: str | Sequence[str] | None = None,
     classes: Sequence[Any] | None = None,
     model: Any = "lda",
     measure: str = "iccs",
@@ -171,7 +174,9 @@ def explain_decoding(
     ----------
     labels : values or column name
     measured, predicted : as `X` of `decode`, or one value for each sample
-    groups, cv, blocks, confounds, table, mask, classes, model, n_permutations
+        If `measured` is a `Recording`, `predicted` may be another with the same events, or have a
+        row for each event.
+    groups, cv, blocks, confounds, table, delay, tr, mask, exclude, classes, model, n_permutations
         As in `decode`.
     measure : "iccs", "iccs-2019", "imin" or "mmi"
     n_bins : int, optional
@@ -188,12 +193,13 @@ def explain_decoding(
         choose("measure", measure, MEASURES), bins, amount("alpha", alpha), seed
     )
     design = {"groups": groups, "blocks": blocks, "confounds": confounds}
+    reading = {"table": table, "delay": delay, "tr": tr, "mask": mask, "exclude": exclude}
     data = load_dataset(
-        _as_features(measured), labels, table=table, mask=mask, reserve=fold_column(cv), **design
+        _as_features(measured), labels, classes=classes, reserve=fold_column(cv), **design | reading
     )
     cv = folds_of_column(cv, data) if fold_column(cv) else cv
     study = code_study(data, _core.Task.classification, classes, None, None)
-    low_level = _predicted_values(_as_features(predicted), data, mask)
+    low_level = _predicted_values(_as_features(predicted), data, mask, exclude)
 
     def run(values: Any, **own: Any) -> Any:
         return decode(
@@ -257,7 +263,8 @@ def explain_decoding(
         "alpha": float(alpha),
         "random_state": seed,
     }
-    findings = [*first.findings, *(Finding(f.code, f.evidence, f.remedy) for f in core.findings)]
+    found = (*data.notes, *first.findings, *core.findings)
+    findings = [Finding(f.code, f.evidence, f.remedy) for f in found]
     return ExplanationResult(arrays, findings, settings)
 
 
@@ -272,17 +279,35 @@ def _values(column: pd.Series | None) -> pd.Series | None:
     return None if column is None else column.reset_index(drop=True)
 
 
-def _predicted_values(predicted: Any, data: Dataset, mask: Any) -> Any:
+def _predicted_values(predicted: Any, data: Dataset, mask: Any, exclude: Any) -> Any:
     """With the rows of the measured response."""
     is_labeled = isinstance(predicted, pd.DataFrame)
     numbers = np.arange(len(data.index))
     rows = pd.Series(numbers, data.index, name="measured row")
     is_image = not isinstance(predicted, np.ndarray | pd.DataFrame | xr.DataArray)
+    aside = [*map(str, as_list(exclude or []))]
     try:
+        if data.kept is not None:
+            return _of_same_epochs(predicted, data.kept, aside)
         own = load_dataset(
-            predicted, rows if is_labeled else numbers, mask=mask if is_image else None
+            predicted,
+            rows if is_labeled else numbers,
+            mask=mask if is_image else None,
+            reserve=aside,
         )
     except InputError as error:
         raise InputError(f"predicted does not go with the measured response: {error}") from error
     order = own.target.iloc[:, 0].to_numpy()
     return own.values if np.array_equal(order, numbers) else own.values[np.argsort(order)]
+
+
+def _of_same_epochs(predicted: Any, kept: Any, aside: list[str]) -> Any:
+    own = load_dataset(predicted, None, needs_target=False, reserve=aside)
+    if own.kept is None and len(own.values) == kept.sum():
+        return own.values
+    has = np.ones(len(own.values), bool) if own.kept is None else own.kept
+    if len(has) != len(kept) or not has[kept].all():
+        raise InputError(
+            f"it has {has.sum()} epochs, and needs the same {kept.sum()} of {len(kept)} events."
+        )
+    return own.values[kept[has]]

@@ -51,6 +51,14 @@ def brain_axis(text: str) -> Any:
     return parser.header.get_axis(1)
 
 
+def structures(text: str) -> dict[str, int]:
+    """Where each structure starts among a dense layout's grayordinates."""
+    return {
+        name.removeprefix("CIFTI_STRUCTURE_").replace("_", " ").capitalize(): places.start
+        for name, places, _ in brain_axis(text).iter_structures()
+    }
+
+
 def places_in(layout: Layout, image: Any, name: str) -> NDArray[Any]:
     """The places of a dense mask or atlas that are the data's, or -1 where it has none."""
     ours, theirs = brain_axis(layout.attrs["cifti"]), image.header.get_axis(1)

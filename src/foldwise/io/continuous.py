@@ -11,6 +11,7 @@ import pandas as pd
 
 from foldwise.arguments import amount, as_list, numbers, whole_number
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.cells import refuse_misread_numbers
 from foldwise.io.columns import listed, matching_names, require_names
 from foldwise.io.samples import data_channels
@@ -20,7 +21,8 @@ from foldwise.layout import even_step
 from foldwise.memory import require_memory
 
 _CLOCK = re.compile(r"(time|timestamp|sample|index)s?([\W_].*)?|t|unnamed.*", re.IGNORECASE)
-_FAR_ABOVE = 1000  # a threshold this many times the data's range is in another unit
+_FAR = 1000  # a threshold this many times the data's range, or the reverse, is in another unit
+REJECT_UNIT = "Give it in the data's unit, which for MNE's formats is volts or tesla."
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +99,8 @@ class Recording:
             found = find_events(raw, events) if frame is None else marked_events(frame, events, raw)
             return self._cut(raw, found)
 
-    def note(self, fates: list[tuple[str, ...]], channels: list[str]) -> tuple[str, str, str]:
-        """What was done, as a finding. `fates` are MNE's reasons for dropping each epoch."""
+    def note(self, fates: list[tuple[str, ...]], channels: list[str]) -> Finding:
+        """What was done. `fates` are MNE's reasons for dropping each epoch."""
         n_rejected = sum(bool(fate) and fate[0] in channels for fate in fates)
         n_broken = sum(map(bool, fates)) - n_rejected
         start, end = self.epoch or ()
@@ -120,7 +122,7 @@ class Recording:
             )
         if (self.decimate or 1) > 1:
             steps.append(f"One time point in {self.decimate} was kept")
-        return "epochs", ". ".join(steps) + ".", "Nothing."
+        return Finding("epochs", ". ".join(steps) + ".", "Nothing.")
 
     def _as_raw(
         self, data: Any, exclude: Collection[str], reserve: Collection[str]
@@ -223,11 +225,10 @@ class Recording:
         limits = {kind: amount("reject", limit) for kind, limit in limits.items()}
         for kind, limit in limits.items():
             spans = np.fmax.reduce(np.ptp(epochs.get_data(kind), axis=2), axis=1)
-            if limit < np.nanmin(spans) or limit > _FAR_ABOVE * np.nanmax(spans):
+            if not np.nanmin(spans) / _FAR <= limit <= _FAR * np.nanmax(spans):
                 raise InputError(
                     f"reject is {limit:g}, but the epochs span from {np.nanmin(spans):.3g} to "
-                    f"{np.nanmax(spans):.3g}. Give it in the data's unit, which for MNE's formats "
-                    "is volts or tesla."
+                    f"{np.nanmax(spans):.3g}. {REJECT_UNIT}"
                 )
         epochs.drop_bad(limits)
 

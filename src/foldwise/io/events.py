@@ -1,7 +1,7 @@
 """Labelling volumes by the events during which they were acquired."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from foldwise.arguments import as_list, numbers
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.columns import checked, find_name, loose_label
 from foldwise.io.identifiers import keys
 from foldwise.io.runs import Runs
@@ -16,12 +17,6 @@ from foldwise.io.timing import volume_timing
 
 _ROUNDING = 1e-6  # of a volume
 _MOST_LATE = 0.2  # of a run's events. A few are late when the scanner is stopped early
-
-
-class Note(NamedTuple):
-    code: str
-    evidence: str
-    remedy: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +44,7 @@ def holds_events(frame: pd.DataFrame) -> bool:
 
 def label_volumes(
     events: pd.DataFrame, names: list[str], runs: Runs, labeling: Labeling
-) -> tuple[pd.DataFrame, NDArray[np.intp] | None, Note]:
+) -> tuple[pd.DataFrame, NDArray[np.intp] | None, Finding]:
     """Give each volume the row of its event. Return those rows, their blocks and what was done.
 
     The index of `events` is the position of each one's run, whose file is called `names[run]`.
@@ -86,7 +81,7 @@ def label_volumes(
         *(text.format(count) for text, count in counts.items() if count),
     ]
     remedy = "The BOLD response peaks 4 to 6 s after an event, which delay= allows for."
-    note = Note("events", " ".join(evidence), remedy if labeling.delay is None else "Nothing.")
+    note = Finding("events", " ".join(evidence), remedy if labeling.delay is None else "Nothing.")
     return volumes, blocks, note
 
 

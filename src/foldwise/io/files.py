@@ -68,6 +68,15 @@ def reading(name: object, advice: str = "") -> Iterator[None]:
         raise InputError(f"Cannot read {name}: {reason}") from error
 
 
+def as_utf8(content: bytes) -> bytes:
+    """Text as Windows programs save it too, without any byte-order mark."""
+    if content.isascii():  # spares an import of 0.1 s
+        return content
+    from bs4 import UnicodeDammit
+
+    return str(UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup).encode()
+
+
 def existing_file(path: str | os.PathLike[str]) -> Path:
     file = Path(path).expanduser()
     if file.is_dir():

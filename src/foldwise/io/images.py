@@ -62,13 +62,18 @@ def from_surface(image: Any, mask: Any) -> Samples:
     return Samples(as_matrix(vertices.T), layout)
 
 
-def read_overlay(source: Any, name: str, layout: Layout) -> NDArray[Any]:
-    """A number for each place of the layout, from an image, an array or a path to one."""
+def open_overlay(source: Any, name: str) -> Any:
+    """What a path holds, or those of two hemispheres. Anything else stays."""
     if isinstance(source, list | tuple) and source and all(map(is_path, source)):
         source, *others = join_hemispheres(list(source))
         if others:
             raise InputError(f"The {name} must be one file, or one for each hemisphere.")
-    source = open_file(source) if is_path(source) else source
+    return open_file(source) if is_path(source) else source
+
+
+def read_overlay(source: Any, name: str, layout: Layout) -> NDArray[Any]:
+    """A number for each place of the layout, from an image, an array or a path to one."""
+    source = open_overlay(source, name)
     if is_cifti(source) and "cifti" in layout.attrs:
         places = places_in(layout, source, name)
         source = np.where(places < 0, 0, all_values(source)[..., places]).T

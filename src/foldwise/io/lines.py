@@ -1,6 +1,5 @@
 """The lines of a text table or of a sheet, and what separates their cells."""
 
-import codecs
 import csv
 import gzip
 import re
@@ -14,6 +13,7 @@ import pandas as pd
 from foldwise.errors import InputError
 from foldwise.io.cells import is_number, tidy
 from foldwise.io.columns import find_name, listed
+from foldwise.io.files import as_utf8
 from foldwise.memory import require_memory
 
 _QUOTED = re.compile(r'"[^"]*"')
@@ -89,14 +89,10 @@ def read_lines(file: Path, sheet: str | None) -> Lines:
     content = file.read_bytes()
     if file.suffix.lower() == ".gz":
         content = gzip.decompress(content)
-    # pandas would end a cell at a zero byte.
-    if b"\0" in content or not (content.isascii() or _is_utf8(content)):
-        raise InputError(f'{file} is not UTF-8 text, or is damaged. Save it as "CSV UTF-8".')
-    return Lines(content.removeprefix(codecs.BOM_UTF8), file)
-
-
-def _is_utf8(content: bytes) -> bool:
-    return content.decode(errors="replace").encode() == content
+    content = as_utf8(content)
+    if b"\0" in content:  # pandas would end a cell there
+        raise InputError(f'{file} is not text, or is damaged. Save it as "CSV UTF-8".')
+    return Lines(content, file)
 
 
 def _sheet_as_text(file: Path, wanted: str | None) -> str:

@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
+from foldwise.findings import Finding
 from foldwise.io.columns import loose_name
-from foldwise.io.events import Note
 
 _NUMBERED = r"(cosine|[atcw]_?comp_?cor|edge_comp|aroma_motion|\w+outlier)_?\d+"
 _SPIKE = r"(motion|non_?steady_?state)_?outlier_?\d+"
@@ -23,7 +23,7 @@ def _fits(pattern: str, name: str) -> bool:
 
 def settle_nuisance(
     target: pd.DataFrame, confounds: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame, list[Note]]:
+) -> tuple[pd.DataFrame, pd.DataFrame, list[Finding]]:
     """Fill the differences that a run's first volume lacks, and leave out marked outliers."""
     notes = []
     are_volumes = isinstance(confounds.index, pd.RangeIndex)  # and not participants
@@ -36,7 +36,7 @@ def settle_nuisance(
             f'Differences between volumes, such as "{differences[0]}", were n/a at the start of a '
             "run. The first volume took the second's value."
         )
-        notes.append(Note("first-volume", evidence, "Nothing."))
+        notes.append(Finding("first-volume", evidence, "Nothing."))
     # A regressor for one volume removes that volume, but could not be learned in another run.
     spikes = [name for name in confounds.columns if _fits(_SPIKE, name)]
     if spikes and not target.columns.empty:
@@ -44,5 +44,5 @@ def settle_nuisance(
         target = target.mask(marked[:, None].repeat(target.shape[1], axis=1))
         confounds = confounds.drop(columns=spikes)
         evidence = f'{marked.sum()} volumes that columns like "{spikes[0]}" marked were left out.'
-        notes.append(Note("outlier-volumes", evidence, "Nothing."))
+        notes.append(Finding("outlier-volumes", evidence, "Nothing."))
     return target, confounds, notes

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.io.bids import entities, refuse_text_order
+from foldwise.io.columns import find_name
 from foldwise.io.files import is_path, split_name
 from foldwise.io.hemispheres import Hemispheres, join_hemispheres
 from foldwise.io.identifiers import Identifiers, best_pair
@@ -31,6 +32,7 @@ class Runs:
     files: list[Path]  # of each run, or else of each sample; empty if some have no name
     are_images: bool = False
     metadata: pd.DataFrame | None = None
+    kept: tuple[NDArray[np.bool_], ...] = ()  # as in `Samples`
 
     @property
     def paths(self) -> list[Path]:
@@ -41,6 +43,13 @@ class Runs:
     def numbers(self) -> NDArray[Any]:
         numbers = np.repeat(np.arange(len(self.sizes)) + 1, self.sizes)
         return self.columns.get("run", numbers)
+
+    def codes(self, columns: pd.DataFrame) -> NDArray[Any]:
+        """Each sample's run, by its file and by any column "run"."""
+        files = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        if (name := find_name("run", columns.columns)) is None:
+            return files
+        return pd.factorize(files + len(self.sizes) * pd.factorize(columns[name].astype(str))[0])[0]
 
     def name(self, run: int) -> str:
         return str(self.paths[run]) if self.paths else f"run {run + 1}"
@@ -87,11 +96,13 @@ def runs_of(given: Any, data: Samples | Table) -> Runs:
     count, sizes = len(data.values), [len(data.values)]
     several = isinstance(given, list | tuple)
     sources = join_hemispheres(list(given)) if several else [given]
-    if "run" in data.implied:
+    if data.kept:
+        sizes = [int(own.sum()) for own in data.kept]
+    elif "run" in data.implied:
         sizes = np.unique(data.implied["run"], return_counts=True)[1].tolist()
     sources = [own.left if isinstance(own, Hemispheres) else own for own in sources]
     named = all(map(is_path, sources)) and len(sources) in (len(sizes), count)
     files = [split_name(own)[0].expanduser() for own in sources] if named else []
     are_images = next(iter(data.layout.axes), None) in IMAGE_AXES
     sources += [None] * (len(sizes) - len(sources))  # a file may hold several runs
-    return Runs(sources[: len(sizes)], sizes, files, are_images, data.columns)
+    return Runs(sources[: len(sizes)], sizes, files, are_images, data.columns, data.kept)

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.columns import require_names
 from foldwise.io.sensors import sensor_attrs
 from foldwise.layout import Layout
@@ -24,8 +25,8 @@ class Samples:
     index: pd.Index | None = None
     columns: pd.DataFrame | None = None  # side columns, with string names
     implied: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # yield to real columns
-    kept: NDArray[np.bool_] | None = None  # of the events that were cut, those with a sample
-    notes: tuple[tuple[str, str, str], ...] = ()  # what was decided in reading, as findings
+    kept: tuple[NDArray[np.bool_], ...] = ()  # of each run's events, those that gave an epoch
+    notes: tuple[Finding, ...] = ()  # what was decided in reading
 
 
 def as_matrix(array: NDArray[Any]) -> NDArray[Any]:

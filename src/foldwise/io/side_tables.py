@@ -1,16 +1,18 @@
 """The tables beside the data: one for all samples, or one of a kind for each run."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.bids import entities, partners
 from foldwise.io.columns import find_name, loose_name, matching_names
-from foldwise.io.events import Labeling, Note, holds_events, label_volumes
+from foldwise.io.events import Labeling, holds_events, label_volumes
 from foldwise.io.files import is_table_path, split_name
 from foldwise.io.identifiers import find_identifiers
 from foldwise.io.matching import Rows, match_rows
@@ -27,7 +29,7 @@ class SideTables:
     groups: Any = None  # the defaults
     blocks: Any = None
     n_unmatched: int = 0
-    notes: list[Note] = field(default_factory=list)
+    notes: list[Finding] = field(default_factory=list)
     gaps: dict[str, str] = field(default_factory=dict)  # a column, and a file that lacks it
 
     def refuse_gaps(self, names: Iterable[str]) -> None:
@@ -70,6 +72,7 @@ def arrange_tables(
 def _add(sides: SideTables, tables: list[Table], runs: Runs, labeling: Labeling) -> None:
     kinds: dict[Any, list[Table]] = {}
     for table in tables:
+        table = _of_kept_epochs(table, np.concatenate(runs.kept)) if runs.kept else table
         kind = _kind(table, runs) or next(
             (own for own in kinds if isinstance(own, frozenset) and _share(own, table)),
             frozenset(map(loose_name, table.frame.columns)),
@@ -99,6 +102,15 @@ def _add(sides: SideTables, tables: list[Table], runs: Runs, labeling: Labeling)
         rows = Rows(names[0], len(frame))
         sides.by_run.append(Table(frame.reset_index(drop=True), rows, frozenset(), frozenset()))
         sides.tables.append(sides.by_run[-1])
+
+
+def _of_kept_epochs(table: Table, kept: NDArray[np.bool_]) -> Table:
+    """A table with a row for each event loses the rows of the epochs that were dropped."""
+    if kept.all() or table.rows.count != len(kept):
+        return table
+    shorter = open_table(table.frame[kept].reset_index(drop=True), table.rows.name)
+    is_file = table.rows.index is None
+    return replace(shorter, rows=replace(shorter.rows, index=None)) if is_file else shorter
 
 
 def _kind(table: Table, runs: Runs) -> Any:
@@ -145,6 +157,7 @@ def _matched(sides: SideTables, tables: list[Table], runs: Runs) -> list[pd.Data
     """Each run's table, with a row for each of its samples."""
     frames, ends = [], np.cumsum(runs.sizes)
     for run, (table, size) in enumerate(zip(tables, runs.sizes, strict=True)):
+        table = _of_kept_epochs(table, runs.kept[run]) if runs.kept else table
         found = []
         if runs.metadata is not None:
             own = runs.metadata.iloc[ends[run] - size : ends[run]].reset_index(drop=True)

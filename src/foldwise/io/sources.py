@@ -10,10 +10,10 @@ import numpy as np
 from foldwise.errors import InputError
 from foldwise.io.arrays import Stored
 from foldwise.io.columns import find_name, require_name
-from foldwise.io.continuous import Recording, clocks
+from foldwise.io.continuous import REJECT_UNIT, Recording, clocks
 from foldwise.io.files import is_array_path, is_path, is_table_path, open_file
 from foldwise.io.hemispheres import join_hemispheres
-from foldwise.io.images import from_surface, from_volume, is_surface, is_volume
+from foldwise.io.images import from_surface, from_volume, is_surface, is_volume, open_overlay
 from foldwise.io.orientation import as_samples, is_unsure, orient
 from foldwise.io.samples import Samples, from_array, from_epochs, from_xarray, stack
 from foldwise.io.tables import read_table
@@ -53,7 +53,7 @@ def read_data(
             f"{table} is a table but {other} is not. "
             "Give a table of targets and confounds as the table option."
         )
-    mask = open_file(mask) if is_path(mask) else mask
+    mask = open_overlay(mask, "mask")
     runs = open_runs(runs, wide=True)
     for stored in (own for _, own in runs if isinstance(own, Stored)):
         for name in set(stored.refused) & set(names_in(others)):
@@ -165,12 +165,18 @@ def _read_recording(recording: Recording, exclude: Collection[str], reserve: lis
     if recording.epoch is None:
         raise _needs_epochs()
     runs = prepared(recording, list_runs(recording.source), exclude, reserve)
-    parts = [replace(from_epochs(own), index=None, implied={}) for _, own in runs]
+    left = [(name, own) for name, own in runs if len(own)]
+    if not left:
+        raise InputError(f"reject leaves no epoch. {REJECT_UNIT}")
+    parts = [replace(from_epochs(own), index=None, implied={}) for _, own in left]
+    samples = stack(parts, [name for name, _ in left])
+    numbers = np.repeat(np.arange(len(runs)) + 1, [len(own) for _, own in runs])
     fates = [fate for _, own in runs for fate in own.drop_log]
     return replace(
-        stack(parts, [name for name, _ in runs]),
+        samples,
+        implied={"run": numbers} if len(runs) > 1 else {},
         notes=(recording.note(fates, runs[0][1].ch_names),),
-        kept=np.array([not fate for fate in fates]),
+        kept=tuple(np.array([not fate for fate in own.drop_log]) for _, own in runs),
     )
 
 

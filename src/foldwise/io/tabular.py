@@ -1,5 +1,6 @@
 """Data that come as tables, where features, identifiers and side columns are mixed."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.cells import refuse_misread_numbers
 from foldwise.io.columns import listed, merge, with_text_names
 from foldwise.io.files import is_path
@@ -24,6 +26,8 @@ from foldwise.io.tables import read_table
 from foldwise.layout import Layout
 
 _MIN_ROWS_TO_SUSPECT = 10  # among fewer, any whole numbers are likely to be distinct
+# FreeSurfer adds these to every table of regions.
+_TOTALS = re.compile(r"eTIV|EstimatedTotalIntraCranialVol|BrainSegVol(NotVent)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +122,17 @@ def split_features(table: Table, set_aside: Collection[str]) -> Samples:
     else:
         values = features.to_numpy(dtype=np.float64, na_value=np.nan)
     layout = Layout({"feature": features.columns})
-    return Samples(as_matrix(values), layout, table.rows.index, table.frame.loc[:, aside])
+    samples = Samples(as_matrix(values), layout, table.rows.index, table.frame.loc[:, aside])
+    return replace(samples, notes=_notes_of_totals(features.columns.tolist()))
+
+
+def _notes_of_totals(names: list[str]) -> tuple[Finding, ...]:
+    totals = list(filter(_TOTALS.fullmatch, names))
+    if not 0 < 2 * len(totals) < len(names):
+        return ()
+    evidence = f"Beside the regions, the features hold the whole brain's size: {listed(totals)}."
+    remedy = f"To ask about the regions, use exclude={totals}, or name it among the confounds."
+    return (Finding("whole-brain-features", evidence, remedy),)
 
 
 def _refuse_text(features: pd.DataFrame) -> None:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import FigureBase
@@ -10,6 +11,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
+from foldwise.io.cifti import structures
 from foldwise.layout import even_step
 from foldwise.plot.field import (
     MISSING,
@@ -21,7 +23,7 @@ from foldwise.plot.field import (
     is_ordered,
     outline,
 )
-from foldwise.plot.style import CHANCE, NULL, SCORE, plain
+from foldwise.plot.style import CHANCE, NULL, SCORE, plain, wrapped
 
 _MOST_LABELS = 40
 _MARKED = "#fde8c8"
@@ -42,6 +44,8 @@ def draw_course(field: Field, figure: FigureBase) -> Size:
     else:
         axes.scatter(x, values, 6, np.where(field.marks, SCORE, CHANCE), lw=0, rasterized=True)
         axes.set_xlabel(axis_title(field.values, axis))
+        if axis == "grayordinate" and "cifti" in field.values.attrs:
+            _name_structures(axes, structures(field.values.attrs["cifti"]), len(values))
     if field.band and ordered:
         color = NULL if field.band_is_null else SCORE
         axes.fill_between(x, *field.band, color=color, alpha=0.3, lw=0, label=field.band_label)
@@ -55,6 +59,17 @@ def draw_course(field: Field, figure: FigureBase) -> Size:
     axes.set(ylabel=field.label, xlim=edges[[0, -1]])
     _add_legend(field, axes, _MARKED if ordered else SCORE, 4)
     return 7.2, 3.5
+
+
+def _name_structures(axes: Axes, starts: dict[str, int], count: int) -> None:
+    """Shade every other one. Only the cortices are wide enough for their own names."""
+    edges = np.array([*starts.values(), count]) - 0.5
+    for start, end in zip(edges[1::2], edges[2::2], strict=False):
+        axes.axvspan(start, end, color=MISSING, alpha=0.4, linewidth=0, zorder=0)
+    names = [name if name.startswith("Cortex") else "Subcortex and cerebellum" for name in starts]
+    middles = pd.Series((edges[1:] + edges[:-1]) / 2).groupby(names).mean()
+    axes.set_xticks(middles.to_numpy(), map(wrapped, middles.index))
+    axes.tick_params("x", length=0)
 
 
 def draw_bars(field: Field, figure: FigureBase) -> Size:

@@ -5,15 +5,11 @@ from functools import partial
 from os import PathLike
 from typing import Any
 
-from sklearn.base import clone
-
 from foldwise.chunks.workers import Workers
 from foldwise.decoding import all_arguments, decode, read_request
 from foldwise.errors import InputError
+from foldwise.models import is_modified
 from foldwise.over.reading import read_over
-from foldwise.posthoc.estimators import PostHoc
-from foldwise.posthoc.modifiers import GrandAverage, Shrinkage
-from foldwise.posthoc.recipe import pattern_steps
 from foldwise.provenance.files import Reads, recording
 from foldwise.runtime import progress_bar
 
@@ -22,7 +18,14 @@ _PER_PARTICIPANT = ("y", "confounds", "groups", "blocks", "table", "mask")
 _NOT_FOR_TEMPLATES = ("over", "correction", "select", "pseudo_trials", "n_repeats", "keep_null")
 
 
-def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
+def decode_study(
+    X: Any,
+    y: Any,
+    *,
+    model: Any = None,
+    on_result: Callable[[Any, Any], object] | None = None,
+    **options: Any,
+) -> Any:
     """Decode each participant. An empty `GrandAverage()` gets the patterns of all the others.
 
     Parameters
@@ -34,6 +37,8 @@ def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
     model, **options
         As for `decode`. The others' patterns come from the base model, after the same confound
         regression. With `client`, the workers decode several participants at once.
+    on_result : function
+        Called with each participant's key and result as soon as that is there, one at a time.
 
     Returns
     -------
@@ -48,36 +53,17 @@ def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
             for name, own in _for_each(role, value, list(data)).items():
                 calls[name][role] = own
 
-    def run(name: Any, call: dict[str, Any], step: Callable[..., Any] = decode) -> Any:
-        try:
-            return step(**call)
-        except InputError as error:
-            raise InputError(f"Participant {name}: {error}") from error
+    models = _with_templates(model, calls) if is_modified(model) else dict.fromkeys(data, model)
+    # The last participant's mistake should not wait for hours of work on the others.
+    for name, call in list(calls.items())[1:]:
+        _for_participant(name, _check, call | {"model": models[name]})
 
-    steps = pattern_steps(model.pattern) if isinstance(model, PostHoc) else []
-    models = dict.fromkeys(data, model)
-    if any(map(_wants_others, steps)):
-        if len(data) < 2 or len({_identity(own) for own in data.values()}) < len(data):
-            raise InputError("A grand average needs two or more participants, each given once.")
-        # The identity is the cheapest covariance, and the base's pattern does not depend on it.
-        plain = clone(model).set_params(covariance=Shrinkage(1), pattern=None, normalizer="keep")
-        firsts = {
-            name: run(
-                name,
-                {key: value for key, value in call.items() if key not in _NOT_FOR_TEMPLATES}
-                | {"model": plain, "n_permutations": 0, "client": None},
-            )
-            for name, call in calls.items()
-        }
-        _check_outputs(firsts)
-        for name in data:
-            others = [first.base_patterns for other, first in firsts.items() if other != name]
-            filled = [GrandAverage(others, s.weight) if _wants_others(s) else s for s in steps]
-            models[name] = clone(model).set_params(pattern=filled)
-    elif options.get("over") is not None or model not in (None, "lda", "ridge"):
-        # The last participant's mistake should not wait for hours of work on the others.
-        for name, call in list(calls.items())[1:]:
-            run(name, call | {"model": model}, _check)
+    def run(name: Any, call: dict[str, Any]) -> Any:
+        result = _for_participant(name, decode, call)
+        if on_result is not None:
+            on_result(name, result)
+        return result
+
     workers = None if options.get("client") is None else Workers(options["client"])
     shared = {} if workers is None else {"client": workers, "progress": False}
     runs = [partial(run, name, calls[name] | {"model": models[name]} | shared) for name in data]
@@ -89,16 +75,54 @@ def decode_study(X: Any, y: Any, *, model: Any = None, **options: Any) -> Any:
     return dict(zip(data, results, strict=True)) if isinstance(X, Mapping) else results
 
 
+def _for_participant(name: Any, step: Callable[..., Any], call: dict[str, Any]) -> Any:
+    try:
+        return step(**call)
+    except InputError as error:
+        raise InputError(f"Participant {name}: {error}") from error
+
+
+def _with_templates(model: Any, calls: dict[Any, dict[str, Any]]) -> dict[Any, Any]:
+    """Each participant's post-hoc model."""
+    from sklearn.base import clone
+
+    from foldwise.posthoc.modifiers import GrandAverage, Shrinkage
+    from foldwise.posthoc.recipe import pattern_steps
+
+    def wants_others(step: Any) -> bool:
+        return isinstance(step, GrandAverage) and step.others is None
+
+    steps = pattern_steps(model.pattern)
+    models = dict.fromkeys(calls, model)
+    if not any(map(wants_others, steps)):
+        return models
+    if len(calls) < 2 or len({_identity(own["X"]) for own in calls.values()}) < len(calls):
+        raise InputError("A grand average needs two or more participants, each given once.")
+    # The identity is the cheapest covariance, and the base's pattern does not depend on it.
+    plain = clone(model).set_params(covariance=Shrinkage(1), pattern=None, normalizer="keep")
+    firsts = {
+        name: _for_participant(
+            name,
+            decode,
+            {key: value for key, value in call.items() if key not in _NOT_FOR_TEMPLATES}
+            | {"model": plain, "n_permutations": 0, "client": None},
+        )
+        for name, call in calls.items()
+    }
+    _check_outputs(firsts)
+    for name in calls:
+        others = [first.base_patterns for other, first in firsts.items() if other != name]
+        filled = [GrandAverage(others, s.weight) if wants_others(s) else s for s in steps]
+        models[name] = clone(model).set_params(pattern=filled)
+    return models
+
+
 def _check(**call: Any) -> None:
     given = all_arguments(**call)
     with recording(Reads(None)):  # these files are no input of the others' results
         layout = read_request(given).data.layout
         if given.over is not None:
             read_over(given.over, layout)
-
-
-def _wants_others(step: Any) -> bool:
-    return isinstance(step, GrandAverage) and step.others is None
 
 
 def _identity(data: Any) -> Any:

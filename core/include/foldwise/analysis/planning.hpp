@@ -8,7 +8,7 @@
 
 namespace foldwise {
 
-/// What is done to each feature inside each group, before any row is left out.
+/// What is done to each feature inside each run, before any row is left out.
 enum class CleanRequest : std::uint8_t {
   automatic,  ///< detrend if every run has its blocks in the same order
   none,
@@ -21,6 +21,7 @@ struct DecodeOptions {
   FoldOptions folds;  ///< custom ones count rows as the input does
   Preprocessing preprocessing;
   CleanRequest clean = CleanRequest::automatic;
+  Indices runs;                   ///< of each row, if a group has several; else groups are runs
   bool independent_rows = false;  ///< do not look for dependence between neighbours
   std::vector<Metric> metrics;    ///< by default balanced accuracy, or correlation
   Index n_permutations = 1000;
