@@ -11,7 +11,7 @@ import pandas as pd
 from harness import Entry, Race
 
 import foldwise as fw
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 
 FOLDER = TemporaryDirectory()
 

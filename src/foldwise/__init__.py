@@ -13,23 +13,23 @@ if TYPE_CHECKING:
     from foldwise.comparison.analysis import compare
     from foldwise.comparison.explanation import ExplanationResult, explain_decoding
     from foldwise.comparison.result import ComparisonResult
-    from foldwise.confounds import ConfoundRegressor
-    from foldwise.corrections import TFCE, Cluster
-    from foldwise.cross_decoding import Data
-    from foldwise.decoding import decode
-    from foldwise.decoding_result import DecodingResult
+    from foldwise.decoding.analysis import decode
+    from foldwise.decoding.map_result import MapResult
+    from foldwise.decoding.result import DecodingResult
+    from foldwise.design.conditions import Data
     from foldwise.encoding.analysis import encode
     from foldwise.encoding.estimator import Encoder
     from foldwise.encoding.geometry import rdm
     from foldwise.encoding.geometry_result import RdmResult
     from foldwise.encoding.result import EncodingResult
     from foldwise.errors import InputError
-    from foldwise.estimators import LDA, SVM, Logistic, NaiveBayes, Ridge
     from foldwise.groups.analysis import group
     from foldwise.groups.result import GroupResult
     from foldwise.io.continuous import Recording
-    from foldwise.map_result import MapResult
+    from foldwise.models.confounds import ConfoundRegressor
+    from foldwise.models.estimators import LDA, SVM, Logistic, NaiveBayes, Ridge
     from foldwise.over import Atlas, Neighborhoods, Searchlight, Windows
+    from foldwise.over.corrections import TFCE, Cluster
     from foldwise.posthoc.decomposition import Decomposition, decompose
     from foldwise.posthoc.estimators import Beamformer, PostHoc
     from foldwise.posthoc.modifiers import (
@@ -43,8 +43,8 @@ if TYPE_CHECKING:
         TimeWindow,
     )
     from foldwise.posthoc.study import decode_study
-    from foldwise.result import Finding
-    from foldwise.storage import load
+    from foldwise.results.base import Finding
+    from foldwise.results.storage import load
 
 __version__ = "0.1.0"
 
@@ -116,22 +116,22 @@ _MODULES = {
     "auditing.noise": ["Simulation", "simulate_null"],
     "auditing.outputs": ["PredictionChecks", "check_predictions"],
     "auditing.result": ["AuditResult"],
-    "confounds": ["ConfoundRegressor"],
-    "corrections": ["TFCE", "Cluster"],
-    "cross_decoding": ["Data"],
-    "decoding": ["decode"],
-    "decoding_result": ["DecodingResult"],
+    "models.confounds": ["ConfoundRegressor"],
+    "over.corrections": ["TFCE", "Cluster"],
+    "design.conditions": ["Data"],
+    "decoding.analysis": ["decode"],
+    "decoding.result": ["DecodingResult"],
     "encoding.analysis": ["encode"],
     "encoding.estimator": ["Encoder"],
     "encoding.geometry": ["rdm"],
     "encoding.geometry_result": ["RdmResult"],
     "encoding.result": ["EncodingResult"],
     "errors": ["InputError"],
-    "estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
+    "models.estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
     "groups.analysis": ["group"],
     "groups.result": ["GroupResult"],
     "io.continuous": ["Recording"],
-    "map_result": ["MapResult"],
+    "decoding.map_result": ["MapResult"],
     "over": ["Atlas", "Neighborhoods", "Searchlight", "Windows"],
     "posthoc.decomposition": ["Decomposition", "decompose"],
     "posthoc.estimators": ["Beamformer", "PostHoc"],
@@ -146,8 +146,8 @@ _MODULES = {
         "TimeWindow",
     ],
     "posthoc.study": ["decode_study"],
-    "result": ["Finding"],
-    "storage": ["load"],
+    "results.base": ["Finding"],
+    "results.storage": ["load"],
 }
 
 

@@ -16,10 +16,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import foldwise as fw
-from foldwise import decoding
 from foldwise.chunks import fingerprint
 from foldwise.chunks.courier import Courier
 from foldwise.cli import main
+from foldwise.decoding import analysis
 
 
 @pytest.fixture
@@ -209,6 +209,6 @@ def test_a_long_command_saves_its_chunks_unless_told_not_to(more, is_saved, comm
         yield stop
 
     monkeypatch.setattr(Courier, "open", stop)
-    monkeypatch.setattr(decoding, "progress_bar", stopping_bar)
+    monkeypatch.setattr(analysis, "progress_bar", stopping_bar)
     assert main([*command, "--model", "svm", "--n-permutations", "1000000", *more]) == 130
     assert (counts[0] > 10) == is_saved

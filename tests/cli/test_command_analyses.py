@@ -187,7 +187,7 @@ def test_tables_go_to_participants_by_name_in_any_order(names):
 def test_a_mistake_in_a_later_participant_stops_a_map_before_any_work(trials, monkeypatch, capsys):
     np.save("a.npy", trials[0].reshape(40, 2, 4))
     np.save("b.npy", trials[0].reshape(40, 2, 4)[:30])
-    monkeypatch.setattr("foldwise.decoding.run_request", None)
+    monkeypatch.setattr("foldwise.decoding.analysis.run_request", None)
     assert main(f"study a.npy b.npy {LABELS} --over time --out out".split()) == 1
     assert "Participant b: There are 30 samples" in capsys.readouterr().err
 

@@ -9,7 +9,7 @@ import scipy.io
 
 import foldwise as fw
 from foldwise.cli import main
-from foldwise.result import Result
+from foldwise.results.base import Result
 
 
 def save_mat(path, version="5", **variables):

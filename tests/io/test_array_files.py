@@ -12,7 +12,7 @@ from array_files import cell, run, save_mat, struct_array
 from numpy.testing import assert_allclose, assert_array_equal
 
 import foldwise as fw
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 from foldwise.io.files import open_file, split_name
 
 RNG = np.random.default_rng(0)

@@ -10,7 +10,7 @@ from scipy.signal import butter, sosfiltfilt
 
 import foldwise as fw
 from foldwise.cli import main
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 from foldwise.encoding.rates import resample
 
 RNG = np.random.default_rng(0)

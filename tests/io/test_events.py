@@ -7,7 +7,7 @@ import pytest
 from scipy import signal, stats
 
 import foldwise as fw
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 from foldwise.errors import InputError
 
 N = 10

@@ -8,7 +8,7 @@ from nibabel import cifti2
 
 import foldwise as fw
 from foldwise.cli import main
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 from foldwise.errors import InputError
 
 N = 24

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import detrend
 
 import foldwise as fw
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 
 RNG = np.random.default_rng(0)
 LABELS = np.tile(["a", "b"], 10)

@@ -7,7 +7,7 @@ import pytest
 
 import foldwise as fw
 from foldwise.cli import main
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 
 FEW = {"n_permutations": 19}
 

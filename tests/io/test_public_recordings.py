@@ -10,7 +10,7 @@ from scipy.io import loadmat
 from scipy.signal import butter, sosfiltfilt
 
 import foldwise as fw
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 
 
 def test_n400_epochs(data, tmp_path):

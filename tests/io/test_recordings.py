@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import xarray as xr
 
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 from foldwise.errors import InputError
 from foldwise.io import to_image
 

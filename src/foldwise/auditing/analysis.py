@@ -12,18 +12,18 @@ from foldwise import _core
 from foldwise.arguments import as_list
 from foldwise.auditing.outputs import output_arrays
 from foldwise.auditing.result import CONTROLS, AuditResult
-from foldwise.cross_decoding import condition_columns
-from foldwise.decoding import all_arguments, read_request, run_request
+from foldwise.decoding.analysis import all_arguments, read_request, run_request
+from foldwise.decoding.labeling import Request, label_result, labeled_array
+from foldwise.design.conditions import condition_columns
+from foldwise.design.options import NEGATED
+from foldwise.design.study import code_confounds
 from foldwise.errors import InputError
 from foldwise.io.columns import find_name
 from foldwise.io.identifiers import holds_scalars
 from foldwise.io.side_tables import open_tables
-from foldwise.labeling import Request, label_result, labeled_array
-from foldwise.models import choose_model, is_modified
-from foldwise.options import NEGATED
+from foldwise.models.choice import choose_model, is_modified
 from foldwise.provenance import recorded
-from foldwise.result import Finding
-from foldwise.study import code_confounds
+from foldwise.results.base import Finding
 
 _FEW_PERMUTATIONS = 19  # for models that refit each: the fewest that can give p = 0.05
 

@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from foldwise import _core
 from foldwise.arguments import amount, whole_number
-from foldwise.dataset import Dataset, load_dataset
-from foldwise.options import read_seed
-from foldwise.study import code_study
+from foldwise.design.dataset import Dataset, load_dataset
+from foldwise.design.options import read_seed
+from foldwise.design.study import code_study
 
 Pair = tuple[NDArray[np.int64], NDArray[np.int64]]
 

@@ -12,16 +12,16 @@ import pandas as pd
 import xarray as xr
 
 import foldwise
-from foldwise import _core, summary
+from foldwise import _core
 from foldwise.arguments import amount, choose, whole_number
+from foldwise.decoding.labeling import labeled_array
+from foldwise.design.options import NEGATED, read_metrics, read_named_folds, read_seed
 from foldwise.errors import InputError
-from foldwise.labeling import labeled_array
-from foldwise.models import choose_model, task_of
-from foldwise.options import NEGATED, read_metrics, read_named_folds, read_seed
+from foldwise.models.choice import choose_model, task_of
 from foldwise.provenance import recorded
-from foldwise.result import Drawing, Finding, Result
+from foldwise.results.base import Drawing, Finding, Result
+from foldwise.results.words import Words, clauses, metric_title, number
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
-from foldwise.summary import number
 
 
 class Simulation(Result):
@@ -57,30 +57,28 @@ class Simulation(Result):
         sizes = {name: self.settings[name] for name in ("metric", "n_samples", "n_features")}
         return {"score": self.mean, **sizes, **figures}
 
-    def words(self) -> summary.Words:
+    def words(self) -> Words:
         own = self.settings
         spread = f"SD {number(self.sd)}, chance {number(self.chance)}"
-        answers = [
-            f"{summary.metric_title(own['metric'])} {number(self.mean)} on average ({spread})"
-        ]
+        answers = [f"{metric_title(own['metric'])} {number(self.mean)} on average ({spread})"]
         if not math.isnan(self.threshold):
             answers.append(f"A score must beat {number(self.threshold)} for p ≤ {own['alpha']:g}")
             answers += [f"Power {self.power:.0%}"] * (own["effect"] > 0)
         shape = f"{own['n_samples']} samples and {own['n_features']} standard normal features"
         data = f"{own['n_datasets']} data sets of {shape}"
         methods = {
-            "Data": summary.clauses(
+            "Data": clauses(
                 data,
                 (own["labels"], "{} labels"),
                 (own["effect"], "an effect of {} standard deviations"),
             ),
             "Model": own["model"],
-            "Folds": summary.clauses(
+            "Folds": clauses(
                 str(own["cv"] or "the default"), (not own["stratify"], "not stratified")
             ),
         }
         title = "Simulated effect" if own["effect"] else "Simulated noise"
-        return summary.Words(title, self._verdict(), answers, methods)
+        return Words(title, self._verdict(), answers, methods)
 
     def _verdict(self) -> str:
         if math.isnan(self.threshold):

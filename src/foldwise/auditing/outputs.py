@@ -10,16 +10,16 @@ import xarray as xr
 import foldwise
 from foldwise import _core
 from foldwise.arguments import as_list, choose, whole_number
-from foldwise.dataset import load_dataset
+from foldwise.decoding.labeling import labeled_array
+from foldwise.design.dataset import load_dataset
+from foldwise.design.options import read_seed
+from foldwise.design.study import code_study
 from foldwise.io.columns import checked, require_name
 from foldwise.io.tabular import open_table
-from foldwise.labeling import labeled_array
-from foldwise.options import read_seed
 from foldwise.provenance import recorded
-from foldwise.result import Drawing, Result
+from foldwise.results.base import Drawing, Result
+from foldwise.results.words import LEVEL, Words, counted, joined, listed, number
 from foldwise.runtime import count_threads, single_threaded_blas
-from foldwise.study import code_study
-from foldwise.summary import LEVEL, Words, counted, joined, listed, number
 
 _SHARES = ["unique_to_predictions", "unique_to_confounds", "shared", "partial"]
 

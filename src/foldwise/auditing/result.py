@@ -11,10 +11,10 @@ import pandas as pd
 import xarray as xr
 from numpy.typing import NDArray
 
-from foldwise import summary
-from foldwise.decoding_result import DecodingResult
-from foldwise.result import Drawing, Finding, Result
-from foldwise.summary import number
+from foldwise.decoding import wording
+from foldwise.decoding.result import DecodingResult
+from foldwise.results.base import Drawing, Finding, Result
+from foldwise.results.words import Words, listed, number
 
 CONTROLS = ["none", "confound-only", "whole-data", "counterbalanced", "foldwise"]
 _OWN_ARRAYS = {
@@ -98,18 +98,18 @@ class AuditResult(Result):
         }
         return pd.DataFrame(columns, pd.Index(CONTROLS, name="control"))
 
-    def words(self) -> summary.Words:
+    def words(self) -> Words:
         faults = ". ".join(dict.fromkeys(own.title for own in self.faults))
         verdict = faults or "No fault was found by the checks that could be made"
         answers = []
-        methods = summary.methods(self._decoded)
+        methods = wording.methods(self._decoded)
         if self.decoding is None:
             del methods["Features"]
             own = next(iter(self._decoded.figures().values()))
             mean, chance = number(own["null_mean"]), number(own["chance"])
             answers.append(f"Noise scores {mean} on average, where chance is {chance}")
         else:
-            answers += summary.answers(self.decoding)
+            answers += wording.answers(self.decoding)
         methods |= self._control_words()
         reasons: dict[str, list[str]] = {}
         for code, reason in self.unchecked:
@@ -119,9 +119,9 @@ class AuditResult(Result):
                 f"{why.removesuffix('.')} ({', '.join(own)})." for why, own in reasons.items()
             )
             methods["Unchecked"] = " ".join(listed)
-        subject = summary.title(self._decoded).removeprefix("Decoding ")
+        subject = wording.title(self._decoded).removeprefix("Decoding ")
         what = "decoding" if self.settings["has_data"] else "a design for decoding"
-        return summary.Words(f"Audit of {what} {subject}", verdict, answers, methods)
+        return Words(f"Audit of {what} {subject}", verdict, answers, methods)
 
     def _control_words(self) -> dict[str, str]:
         if self.controls is None or self.kept is None:
@@ -132,7 +132,7 @@ class AuditResult(Result):
             for name, score in zip(CONTROLS, self.controls.to_numpy(), strict=True)
             if not math.isnan(score)
         ]
-        names = summary.listed(self.arrays["controlled"]["confound"].to_numpy().tolist())
+        names = listed(self.arrays["controlled"]["confound"].to_numpy().tolist())
         return {"Controls": f"for {names}: {'; '.join(scores)}"}
 
     def headline(self) -> dict[str, Any]:

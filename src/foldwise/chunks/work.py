@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldwise import _core
-from foldwise.models import Problem, model_for
+from foldwise.models.choice import Problem, model_for
 from foldwise.runtime import single_threaded_blas
 
 Ticket = tuple[int, int, int, int]

@@ -24,7 +24,7 @@ def demo(*, out: Path = Path("out/demo")) -> None:
     from foldwise.cli.demo_studies import confound_files, questions
     from foldwise.provenance.paths import command_line
     from foldwise.report import write_page
-    from foldwise.summary import Words
+    from foldwise.results.words import Words
 
     check_folder(out)
     out.mkdir(parents=True, exist_ok=True)

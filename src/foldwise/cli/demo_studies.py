@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 import foldwise as fw
 from foldwise.io.atomic import atomic_path
-from foldwise.result import Result
+from foldwise.results.base import Result
 
 Examples = Iterator[tuple[str, str, Result]]  # the folder, what is true, and what was found
 

@@ -116,11 +116,11 @@ def _of_scores(
     mesh: list[Path] | None = None,
     **how: Any,
 ) -> "fw.GroupResult":
+    from foldwise.decoding.map_labeling import mesh_arrays
     from foldwise.groups.score_files import read_scores
     from foldwise.io.meshes import read_mesh
-    from foldwise.map_labeling import mesh_arrays
     from foldwise.over.adjacency import links_of
-    from foldwise.summary import LESS_IS_BETTER
+    from foldwise.results.words import LESS_IS_BETTER
 
     scores, p_values = read_scores(paths, **how)
     low, high = float(scores.min()), float(scores.max())

@@ -63,7 +63,7 @@ def with_model(options: dict[str, Any]) -> dict[str, Any]:
 
 def _base(name: str | None, parameters: dict[str, Any]) -> Any:
     """Return the model's name, with its parameters if any are set. They may imply the model."""
-    from foldwise.models import Named
+    from foldwise.models.choice import Named
 
     if not parameters:
         return name

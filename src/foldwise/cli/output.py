@@ -12,7 +12,7 @@ from foldwise.cli.folder import RESULT, SUMMARY, check_folder, claimed, fill
 from foldwise.cli.spelling import respelled
 
 if TYPE_CHECKING:
-    from foldwise.result import Result
+    from foldwise.results.base import Result
 
 _REPORT = "report.html"
 # Every summary has these. What an analysis lacks is null.

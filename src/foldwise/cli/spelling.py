@@ -14,7 +14,7 @@ from foldwise.cli.option import Option
 from foldwise.cli.parsing import COMMANDS, Command
 
 if TYPE_CHECKING:
-    from foldwise.result import Result
+    from foldwise.results.base import Result
 
 # Advice that is more than an argument's name. A test finds each of these in the library's messages.
 _PHRASES = {

@@ -12,15 +12,15 @@ from foldwise import _core
 from foldwise.arguments import as_list, choose, whole_number
 from foldwise.comparison.inputs import Inputs, from_encoding, from_predictions
 from foldwise.comparison.result import PARTS, ROLES, ComparisonResult
+from foldwise.design.options import read_seed
 from foldwise.encoding.result import EncodingResult
 from foldwise.errors import InputError
 from foldwise.info.variables import MEASURES
 from foldwise.io.files import is_array_path, is_path, is_table_path
-from foldwise.options import read_seed
 from foldwise.provenance import recorded
-from foldwise.result import Finding
+from foldwise.results.base import Finding
+from foldwise.results.storage import load
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
-from foldwise.storage import load
 
 # The core's figures in its order, and the axis of each that has several values.
 _OF_MODELS = ("correlation", "mi", "r2")

@@ -14,16 +14,16 @@ import foldwise
 from foldwise import _core
 from foldwise.arguments import amount, as_list, choose, whole_number
 from foldwise.comparison.wording import MEASURE_TITLES, estimate_text
-from foldwise.dataset import Dataset, load_dataset
-from foldwise.decoding import decode
+from foldwise.decoding.analysis import decode
+from foldwise.design.dataset import Dataset, load_dataset
+from foldwise.design.options import fold_column, folds_of_column, read_seed
+from foldwise.design.study import code_study
 from foldwise.errors import InputError
 from foldwise.info.variables import MEASURES
-from foldwise.options import fold_column, folds_of_column, read_seed
 from foldwise.provenance import recorded
-from foldwise.result import Drawing, Finding, Result
+from foldwise.results.base import Drawing, Finding, Result
+from foldwise.results.words import Words
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
-from foldwise.study import code_study
-from foldwise.summary import Words
 
 SOURCES = ("measured", "predicted")
 TITLES = {

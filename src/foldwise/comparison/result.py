@@ -12,8 +12,8 @@ import xarray as xr
 from foldwise.arguments import as_list, choose
 from foldwise.comparison import wording
 from foldwise.errors import InputError
-from foldwise.result import Drawing, Exported, Mapped, on_cells
-from foldwise.summary import Words
+from foldwise.results.base import Drawing, Exported, Mapped, on_cells
+from foldwise.results.words import Words
 
 ROLES = ("model", "benchmark")
 PARTS = ("common", "model", "benchmark")

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.summary import LEVEL, Words, clauses, listed
+from foldwise.results.words import LEVEL, Words, clauses, listed
 
 TITLES = {
     "redundancy": "Redundancy",

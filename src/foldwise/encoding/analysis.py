@@ -15,19 +15,19 @@ from foldwise import _core
 from foldwise.arguments import choose
 from foldwise.chunks.courier import courier_for
 from foldwise.chunks.work import Encoding
+from foldwise.decoding.map_labeling import CellLabeler
+from foldwise.design.options import CONFOUND_MODELS, read_folds, read_seed
+from foldwise.design.study import code_confounds, code_division
 from foldwise.encoding.inputs import Inputs, read_inputs
 from foldwise.encoding.options import LagWindow, read_lags, read_models, ridge_options
 from foldwise.encoding.result import EncodingResult
 from foldwise.errors import InputError
 from foldwise.io.samples import Samples
 from foldwise.layout import Layout, storable
-from foldwise.map_labeling import CellLabeler
 from foldwise.memory import require_memory
-from foldwise.options import CONFOUND_MODELS, read_folds, read_seed
 from foldwise.provenance import recorded
-from foldwise.result import Finding
+from foldwise.results.base import Finding
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
-from foldwise.study import code_confounds, code_division
 
 _METRICS = {"correlation": _core.Metric.correlation, "r2": _core.Metric.r2}
 _OWN_AXES = ("model", "sample", "fold", "feature", "lag", "term", "band")

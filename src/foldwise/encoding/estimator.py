@@ -11,12 +11,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from foldwise import _core
 from foldwise.arguments import as_list, whole_number
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
+from foldwise.design.options import read_folds
+from foldwise.design.study import code_division
 from foldwise.encoding.options import read_lags, ridge_options
 from foldwise.errors import InputError
-from foldwise.options import read_folds
 from foldwise.runtime import count_threads, single_threaded_blas
-from foldwise.study import code_division
 
 # The core looks for NaN itself, and names the place.
 _CHECKS = {"dtype": (np.float64, np.float32), "ensure_all_finite": False}

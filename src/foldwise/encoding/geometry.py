@@ -9,13 +9,13 @@ import xarray as xr
 
 from foldwise import _core
 from foldwise.arguments import choose
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
+from foldwise.design.study import code_study
 from foldwise.errors import InputError
 from foldwise.layout import Layout, storable
 from foldwise.memory import require_memory
 from foldwise.over.reading import read_over
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
-from foldwise.study import code_study
 
 
 def rdm(

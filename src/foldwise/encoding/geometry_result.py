@@ -10,8 +10,8 @@ import xarray as xr
 import foldwise
 from foldwise.encoding import geometry
 from foldwise.provenance import recorded
-from foldwise.result import Drawing, Result
-from foldwise.summary import Words, clauses, counted, number
+from foldwise.results.base import Drawing, Result
+from foldwise.results.words import Words, clauses, counted, number
 
 _METRICS = {
     "crossnobis": "the cross-validated squared Mahalanobis distance per feature "

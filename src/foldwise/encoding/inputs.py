@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.arguments import amount, as_list
-from foldwise.dataset import Dataset, load_dataset
+from foldwise.design.dataset import Dataset, load_dataset
 from foldwise.encoding.rates import count_spikes, resample
 from foldwise.encoding.series import Series, is_list_of_trials, open_trials, read_series
 from foldwise.errors import InputError

@@ -12,8 +12,8 @@ import xarray as xr
 from foldwise.arguments import choose
 from foldwise.encoding import wording
 from foldwise.errors import InputError
-from foldwise.result import Drawing, Exported, Mapped, on_cells
-from foldwise.summary import Words
+from foldwise.results.base import Drawing, Exported, Mapped, on_cells
+from foldwise.results.words import Words
 
 
 class EncodingResult(Mapped):

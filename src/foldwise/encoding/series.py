@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 from foldwise.errors import InputError
 from foldwise.io.continuous import Recording, clocks
 from foldwise.io.files import is_path, reading

@@ -4,7 +4,15 @@ from typing import Any
 
 import pandas as pd
 
-from foldwise.summary import Settings, Words, clauses, fold_scheme, listed, metric_name, number
+from foldwise.results.words import (
+    Settings,
+    Words,
+    clauses,
+    fold_scheme,
+    listed,
+    metric_name,
+    number,
+)
 
 
 def place(axis: Any, label: Any) -> str:

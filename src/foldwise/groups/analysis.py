@@ -9,14 +9,7 @@ import xarray as xr
 import foldwise
 from foldwise import _core
 from foldwise.arguments import amount, choose, whole_number
-from foldwise.corrections import (
-    TFCE,
-    Cluster,
-    inference_arrays,
-    inference_settings,
-    needs_edges,
-    read_correction,
-)
+from foldwise.design.options import read_seed
 from foldwise.errors import InputError
 from foldwise.groups.cohort import Cohort
 from foldwise.groups.participants import (
@@ -27,9 +20,16 @@ from foldwise.groups.participants import (
     holds_results,
 )
 from foldwise.groups.result import GroupResult
-from foldwise.options import read_seed
+from foldwise.over.corrections import (
+    TFCE,
+    Cluster,
+    inference_arrays,
+    inference_settings,
+    needs_edges,
+    read_correction,
+)
 from foldwise.provenance import recorded
-from foldwise.result import Finding
+from foldwise.results.base import Finding
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 
 # The arguments that only some methods take.

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 
 from foldwise import _core
 from foldwise.comparison.result import FIGURES
-from foldwise.corrections import LINKED_AXES, SEPARATE_AXES, cell_edges
+from foldwise.design.options import NEGATED, read_metrics
 from foldwise.errors import InputError
 from foldwise.groups.participants import Participant, Values
 from foldwise.layout import storable
-from foldwise.options import NEGATED, read_metrics
-from foldwise.result import Finding
+from foldwise.over.corrections import LINKED_AXES, SEPARATE_AXES, cell_edges
+from foldwise.results.base import Finding
 
 _SHOULD_AGREE = ("target", "classes", "model", "confounds", "over", "pairs", "measure")
 

@@ -12,11 +12,11 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from foldwise.comparison.result import ComparisonResult
-from foldwise.decoding_result import Decoded
+from foldwise.decoding.result import Decoded
 from foldwise.errors import InputError
 from foldwise.layout import Layout, layout_of
-from foldwise.result import Result
-from foldwise.storage import load
+from foldwise.results.base import Result
+from foldwise.results.storage import load
 
 Values = NDArray[np.float64]
 

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from foldwise.decoding.map_result import MapResult
 from foldwise.groups import wording
-from foldwise.map_result import MapResult
-from foldwise.result import Drawing, Finding, Mapped
-from foldwise.summary import Words
+from foldwise.results.base import Drawing, Finding, Mapped
+from foldwise.results.words import Words
 
 
 def _figure(name: str) -> cached_property[Any]:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from foldwise import map_summary
-from foldwise.summary import LEVEL, Words, metric_title, number, too_few
+from foldwise.decoding import map_wording
+from foldwise.results.words import LEVEL, Words, metric_title, number, too_few
 
 if TYPE_CHECKING:
     from foldwise.groups.result import GroupResult
@@ -48,7 +48,7 @@ def figures(result: GroupResult) -> Figures:
     }
     if not result.is_map:
         return own
-    own |= map_summary.figures(result.as_map, 0) | {"n_cells": result.settings["n_cells"]}
+    own |= map_wording.figures(result.as_map, 0) | {"n_cells": result.settings["n_cells"]}
     if result.method == "prevalence":
         own["n_prevalent"] = int(arrays["typical_score"].count())
         own["lower_bound"] = float(np.fmax.reduce(arrays["lower_bound_corrected"].data, axis=None))
@@ -57,7 +57,7 @@ def figures(result: GroupResult) -> Figures:
     if "anywhere" in arrays:
         own["anywhere"] = arrays["anywhere"].to_series().to_dict()
     if "cluster" in arrays:
-        own["clusters"] = map_summary.clusters(result.as_map, 0)
+        own["clusters"] = map_wording.clusters(result.as_map, 0)
     return own
 
 
@@ -98,7 +98,7 @@ def _verdict(result: GroupResult) -> str:
         if result.method == "sign-flip" and too_few(settings):
             return "There are too few participants or sign flips to show an effect"
         return "There is no evidence that anybody in this group has an effect"
-    where = result.is_map and map_summary.significant_part(result.as_map)
+    where = result.is_map and map_wording.significant_part(result.as_map)
     text = f"At least some people have an effect{f' {where}' if where else ''}"
     return text + f", but it is not shown in {threshold}" * (result.method == "prevalence")
 
@@ -106,7 +106,7 @@ def _verdict(result: GroupResult) -> str:
 def _answers(result: GroupResult) -> list[str]:
     own, settings = figures(result), result.settings
     if result.is_map:
-        first, *rest = map_summary.answers(result.as_map)
+        first, *rest = map_wording.answers(result.as_map)
         lines = [f"{first}, in the group's mean", *rest]
     else:
         lines = [
@@ -178,6 +178,6 @@ def _null(result: GroupResult) -> str:
 
 
 def _correction(settings: Figures) -> str:
-    text = map_summary.CORRECTIONS.get(settings.get("correction", ""), "")
+    text = map_wording.CORRECTIONS.get(settings.get("correction", ""), "")
     threshold = settings.get("cluster_threshold")
     return text if threshold is None else f"{text}; clusters form above t = {threshold:.3g}"

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from foldwise.errors import InputError
-from foldwise.result import Drawing
+from foldwise.results.base import Drawing
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 
 from foldwise import _core
 from foldwise.arguments import choose, whole_number
+from foldwise.design.options import read_seed
 from foldwise.errors import InputError
 from foldwise.io.samples import as_matrix
 from foldwise.memory import require_memory
-from foldwise.options import read_seed
 from foldwise.runtime import count_threads, single_threaded_blas
 
 MEASURES = {name.replace("_", "-"): own for name, own in _core.PidMeasure.__members__.items()}

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from foldwise.methods import design
 from foldwise.methods.models import model_sentences
-from foldwise.summary import Settings, counted, joined, metric_name
+from foldwise.results.words import Settings, counted, joined, metric_name
 
 if TYPE_CHECKING:
     from foldwise.auditing.result import AuditResult
-    from foldwise.decoding_result import DecodingResult
-    from foldwise.map_result import MapResult
-    from foldwise.result import Result
+    from foldwise.decoding.map_result import MapResult
+    from foldwise.decoding.result import DecodingResult
+    from foldwise.results.base import Result
 
 _RELABELINGS = {
     "rows": "the target was permuted freely among the samples",

@@ -1,6 +1,6 @@
 """Sentences that several analyses share: rows, folds, confounds and corrections."""
 
-from foldwise.summary import Settings, counted, joined, number
+from foldwise.results.words import Settings, counted, joined, number
 
 _FOLDS = {
     "stratified": "{n}-fold cross-validation on shuffled samples, stratified by {strata}",

@@ -4,8 +4,8 @@ import re
 
 from foldwise.methods import design
 from foldwise.methods.decoding import of_decoding
-from foldwise.result import Result
-from foldwise.summary import Settings, counted, joined, metric_name
+from foldwise.results.base import Result
+from foldwise.results.words import Settings, counted, joined, metric_name
 
 _ICCS = "the common change in surprisal"
 _MEASURES = {

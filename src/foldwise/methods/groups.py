@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from foldwise.methods import design
-from foldwise.summary import Settings, counted, metric_name
+from foldwise.results.words import Settings, counted, metric_name
 
 if TYPE_CHECKING:
     from foldwise.groups.result import GroupResult

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from foldwise.summary import Settings, joined, metric_name
+from foldwise.results.words import Settings, joined, metric_name
 
 _ROWS_FOR_GENERALIZED = 32  # to a feature, from which leave-one-out takes all leverages as equal
 _EQUAL = "with all classes weighted equally"

@@ -6,11 +6,11 @@ from typing import Any
 
 from foldwise import _core
 from foldwise.arguments import choose
-from foldwise.corrections import cell_edges, needs_edges
 from foldwise.errors import InputError
 from foldwise.layout import Layout
 from foldwise.over import Atlas, Neighborhoods, Searchlight, Windows
 from foldwise.over.axes import each_channel, each_point, generalized
+from foldwise.over.corrections import cell_edges, needs_edges
 from foldwise.over.cover import Cover, cross
 
 Divider = Callable[[Layout], Cover]

@@ -9,12 +9,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise import _core
-from foldwise.corrections import cell_edges
 from foldwise.errors import InputError
 from foldwise.io.images import read_overlay
 from foldwise.io.meshes import read_mesh
 from foldwise.layout import VOLUME_AXES, Layout
 from foldwise.over.adjacency import distinct_links, links_of, read_adjacency
+from foldwise.over.corrections import cell_edges
 from foldwise.over.cover import Cover, lists_of_rows
 
 

@@ -12,7 +12,7 @@ from foldwise.auditing.noise import Simulation
 from foldwise.auditing.result import AuditResult
 from foldwise.plot.decoding import score_bins
 from foldwise.plot.style import CHANCE, NULL, SCORE, plain
-from foldwise.summary import metric_title, number
+from foldwise.results.words import metric_title, number
 
 _MOST_TRACES = 5
 

@@ -19,7 +19,7 @@ from foldwise.plot.field import Field
 from foldwise.plot.fields import draw_field, stack
 from foldwise.plot.style import CHANCE, NULL, PANEL_WIDTH, in_panels, plain, side_by_side, wrapped
 from foldwise.plot.topographies import draw_topographies, scalp_sites
-from foldwise.result import Drawing
+from foldwise.results.base import Drawing
 
 if TYPE_CHECKING:
     from foldwise.comparison.explanation import ExplanationResult

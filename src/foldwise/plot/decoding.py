@@ -11,12 +11,12 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from foldwise.arguments import choose
-from foldwise.decoding_result import DecodingResult
+from foldwise.decoding.result import DecodingResult
 from foldwise.plot.field import Field
 from foldwise.plot.fields import draw_field
 from foldwise.plot.style import CHANCE, NULL, SCORE, plain, side_by_side
-from foldwise.result import Drawing
-from foldwise.summary import joined, metric_title, number
+from foldwise.results.base import Drawing
+from foldwise.results.words import joined, metric_title, number
 
 _MOST_LABELED_CLASSES = 12
 

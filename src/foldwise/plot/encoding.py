@@ -14,8 +14,8 @@ from foldwise.plot.field import Field, add_colorbar, axis_title, edges_of
 from foldwise.plot.fields import draw_field, stack
 from foldwise.plot.style import CHANCE, NULL, SCORE, plain
 from foldwise.plot.topographies import draw_topographies, scalp_sites
-from foldwise.result import Drawing
-from foldwise.summary import metric_title
+from foldwise.results.base import Drawing
+from foldwise.results.words import metric_title
 
 _MOST_MODELS = 8
 _MOST_LINES = 64

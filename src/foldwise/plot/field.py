@@ -14,7 +14,7 @@ from matplotlib.colors import ListedColormap, Normalize
 from matplotlib.figure import FigureBase
 from numpy.typing import NDArray
 
-from foldwise.corrections import LINKED_AXES
+from foldwise.over.corrections import LINKED_AXES
 from foldwise.plot.style import CHANCE, plain
 
 Size = tuple[float, float]  # in inches

@@ -8,11 +8,11 @@ import numpy as np
 import xarray as xr
 from matplotlib.figure import Figure, FigureBase
 
+from foldwise.decoding.map_result import MapResult
+from foldwise.decoding.map_wording import range_text
 from foldwise.errors import InputError
 from foldwise.io.exports import is_volume_map
 from foldwise.layout import VOLUME_AXES
-from foldwise.map_result import MapResult
-from foldwise.map_summary import range_text
 from foldwise.plot.charts import draw_bars, draw_course, draw_image
 from foldwise.plot.field import Field, Size, is_ordered
 from foldwise.plot.slices import draw_slices

@@ -14,8 +14,8 @@ from foldwise.groups.result import GroupResult
 from foldwise.plot.field import Field
 from foldwise.plot.maps import field_drawings, score_field
 from foldwise.plot.style import CHANCE, NULL, SCORE
-from foldwise.result import Drawing
-from foldwise.summary import metric_title
+from foldwise.results.base import Drawing
+from foldwise.results.words import metric_title
 
 _OTHER_GROUP = "#1d4ed8"
 

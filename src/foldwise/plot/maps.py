@@ -8,14 +8,14 @@ import xarray as xr
 from matplotlib.figure import Figure, FigureBase
 
 from foldwise.arguments import choose
+from foldwise.decoding.map_result import MapResult
 from foldwise.errors import InputError
 from foldwise.io.exports import is_volume_map
-from foldwise.map_result import MapResult
 from foldwise.plot.field import Field, Size, is_ordered
 from foldwise.plot.fields import draw_at_peaks, draw_field, painted, stack
 from foldwise.plot.topographies import scalp_sites
-from foldwise.result import Drawing
-from foldwise.summary import LESS_IS_BETTER, LEVEL, metric_title
+from foldwise.results.base import Drawing
+from foldwise.results.words import LESS_IS_BETTER, LEVEL, metric_title
 
 _OUTPUT_AXES = ("class", "pair", "target")
 _MOST_OUTPUTS = 8

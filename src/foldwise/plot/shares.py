@@ -4,7 +4,7 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 from foldwise.plot.style import CHANCE, NULL, SCORE
-from foldwise.summary import number
+from foldwise.results.words import number
 
 _TITLES = {
     "unique_to_predictions": "Only the predictions",

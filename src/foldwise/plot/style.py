@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from foldwise.provenance.paths import without_home
-from foldwise.result import Drawing
+from foldwise.results.base import Drawing
 
 SCORE, NULL, CHANCE = "#c2410c", "#94a3b8", "#334155"
 PANEL_WIDTH = 3.05  # in inches: three fit a page, and one a phone

@@ -19,7 +19,7 @@ from foldwise.posthoc.affine import Affine, read_affine
 from foldwise.posthoc.modifiers import Separable
 from foldwise.posthoc.recipe import pattern_steps, read_recipe
 from foldwise.posthoc.shapes import Matrix, as_numbers, flat_rows, read_samples, with_times
-from foldwise.result import Drawing, show
+from foldwise.results.base import Drawing, show
 from foldwise.runtime import single_threaded_blas
 
 if TYPE_CHECKING:

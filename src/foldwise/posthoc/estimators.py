@@ -20,13 +20,13 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 from foldwise import _core
 from foldwise.arguments import choose
 from foldwise.errors import InputError
-from foldwise.estimators import Ridge
 from foldwise.layout import Layout
-from foldwise.models import ChosenModel, Problem, model_for, search_table, task_of
+from foldwise.models.choice import ChosenModel, Problem, model_for, search_table, task_of
+from foldwise.models.estimators import Ridge
 from foldwise.posthoc.modifiers import CovarianceModifier, Modifier, pattern_of
 from foldwise.posthoc.recipe import Recipe, pattern_steps, read_recipe
 from foldwise.posthoc.shapes import Matrix, flat_rows, read_samples, with_times
-from foldwise.result import Drawing, show
+from foldwise.results.base import Drawing, show
 from foldwise.runtime import single_threaded_blas
 
 if TYPE_CHECKING:

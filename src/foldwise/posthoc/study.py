@@ -6,9 +6,9 @@ from os import PathLike
 from typing import Any
 
 from foldwise.chunks.workers import Workers
-from foldwise.decoding import all_arguments, decode, read_request
+from foldwise.decoding.analysis import all_arguments, decode, read_request
 from foldwise.errors import InputError
-from foldwise.models import is_modified
+from foldwise.models.choice import is_modified
 from foldwise.over.reading import read_over
 from foldwise.provenance.files import Reads, recording
 from foldwise.runtime import progress_bar

@@ -14,7 +14,7 @@ import xarray as xr
 from foldwise.checksums import checksum
 from foldwise.provenance.files import note_file
 from foldwise.provenance.paths import shareable
-from foldwise.result import Result
+from foldwise.results.base import Result
 
 _MOST_NUMBERS = 20  # that are written out
 _MOST_ITEMS = 200

@@ -13,7 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from foldwise.io.atomic import atomic_path
 from foldwise.methods import paragraph
 from foldwise.provenance.paths import without_home
-from foldwise.result import Result
+from foldwise.results.base import Result
 
 _ROWS_SHOWN = 100
 _LONGEST_CALL = 70  # on one line

@@ -11,7 +11,7 @@ from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
 
 from foldwise.plot.style import drawn
-from foldwise.result import Drawing
+from foldwise.results.base import Drawing
 
 # The browser sets the text, so it has every script's letters. The salt makes a page repeatable.
 _SVG: dict[Any, Any] = {

@@ -1,0 +1,1 @@
+"""What every analysis starts from: samples with their targets, confounds, groups and folds."""

@@ -1,0 +1,1 @@
+"""The built-in estimators, and the way from any `model` argument to a model of the core."""

@@ -1,0 +1,1 @@
+"""What all kinds of result share: their base class, findings, words and files."""
