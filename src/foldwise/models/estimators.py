@@ -15,9 +15,10 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, Regre
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from foldwise import _core, models
+from foldwise import _core
 from foldwise.arguments import choose, numbers
 from foldwise.errors import InputError
+from foldwise.models import choice
 from foldwise.models.choice import ChosenModel
 from foldwise.runtime import single_threaded_blas
 
@@ -102,7 +103,7 @@ class LDA(_ProbabilisticClassifier):
         self.shrinkage = shrinkage
 
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
-        return models.make_lda(self.shrinkage)
+        return choice.make_lda(self.shrinkage)
 
 
 class Logistic(_ProbabilisticClassifier):
@@ -122,7 +123,7 @@ class Logistic(_ProbabilisticClassifier):
         self.C = C
 
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
-        return models.make_logistic(self.C)
+        return choice.make_logistic(self.C)
 
 
 class NaiveBayes(_ProbabilisticClassifier):
@@ -135,7 +136,7 @@ class NaiveBayes(_ProbabilisticClassifier):
     """
 
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
-        return models.make_naive_bayes()
+        return choice.make_naive_bayes()
 
     def _keep(self, fitted: Any) -> None:
         self.theta_ = np.array(fitted.means)
@@ -180,7 +181,7 @@ class SVM(_Classifier):
 
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
         weights = self._class_weights([] if classes is None else list(classes))
-        return models.make_svm(self.C, self.kernel, self.gamma, weights)
+        return choice.make_svm(self.C, self.kernel, self.gamma, weights)
 
     def _class_weights(self, classes: list[Any]) -> list[float]:
         if not isinstance(self.class_weight, Mapping):
@@ -230,7 +231,7 @@ class Ridge(MultiOutputMixin, RegressorMixin, _Estimator):
         self.alpha = alpha
 
     def _choose(self, classes: pd.Index | None) -> ChosenModel:
-        return models.make_ridge(self.alpha)
+        return choice.make_ridge(self.alpha)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         checks = {"ensure_all_finite": False, "ensure_min_samples": 2, "y_numeric": True}
