@@ -116,6 +116,16 @@ def test_a_separable_covariance_is_the_product_of_two_shrunk_ones(n_samples):
     )
 
 
+@pytest.mark.parametrize("n_samples", [12, 200])
+def test_the_kronecker_matrix_is_its_formula(n_samples):
+    X = np.random.default_rng(0).normal(size=(n_samples, 3, 7)).cumsum(axis=1)
+    centered = X - X.mean(axis=0)
+    whole = np.tensordot(centered, centered, (0, 0)).reshape(21, 21)
+    spatial = np.kron(np.tensordot(centered, centered, ((0, 2), (0, 2))), np.eye(7)) / 7
+    expected = 0.2 * np.trace(whole) / 21 * np.eye(21) + 0.8 * (0.3 * spatial + 0.7 * whole)
+    assert_close(fw.decompose(X[0], X).covariance_matrix(fw.Kronecker(0.2, 0.3)), expected)
+
+
 def test_modifiers_compose_in_order_for_several_outputs():
     X, y = make_epochs(30)
     targets, template = np.column_stack([y, X[:, 0, 0]]), np.ones((2, N_CHANNELS, N_TIMES))

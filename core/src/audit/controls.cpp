@@ -151,7 +151,10 @@ Matrix rows_as_read(const Job& job) {
   Matrix values = allocate(std::ssize(plan.rows), std::ssize(plan.columns));
   job.features.load(plan.rows, plan.columns, RowVector::Zero(values.cols()), values);
   const Index n_features = job.features.view().n_columns;
-  return values.cols() == n_features ? values : spread_columns(values, plan.columns, n_features);
+  if (values.cols() == n_features) {
+    return values;
+  }
+  return spread_columns(values, plan.columns, n_features);
 }
 
 Controls compare_controls(const Case& audited, const Confounds& confounds) {
