@@ -1,4 +1,4 @@
-"""Figure 1 of Daube, Giordano, Schyns and Ince (2019).
+"""Figure 1 of the conference paper on comparing models by PID, by Daube, Ince and colleagues.
 
 Two predictions each correlate 0.5 with the data. Where they are unrelated, co-information is
 negative and commonality is 0, because both subtract synergy from what is shared.

@@ -57,7 +57,7 @@ def draw(sex: pd.Series, size: pd.Series, scores: pd.DataFrame, path: str) -> No
     bins = np.histogram_bin_edges(litres, 18)
     for code, name, color in [("F", "Women", "#0f766e"), ("M", "Men", "#a855f7")]:
         heads.hist(litres[sex == code], bins, color=color, alpha=0.55, label=name)
-    heads.legend(frameon=False, loc="upper left", handlelength=1)
+    heads.legend(frameon=False, loc="upper right", handlelength=1)
     heads.set(xlabel="Head size (litres)", ylabel="Participants")
     heads.set_title("Head size differs by sex", loc="left", size=11)
 

@@ -1,4 +1,4 @@
-"""Figure 2 of Daube, Giordano, Schyns and Ince (2019), on simulated speech.
+"""The comparison of speech models of Daube, Ince and Gross (2019), on simulated speech.
 
 The simulated brain follows the spectrogram and its rises, and knows nothing of phonemes. Phonetic
 features predict it all the same, since phonemes differ in their sound. So the known answer is that

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import foldwise as fw
-from foldwise.result import Result
+from foldwise.results.base import Result
 
 PAGE = Path(__file__).parents[1] / "docs" / "reference.md"
 OPENING = """# Python reference
@@ -57,19 +57,20 @@ def as_markdown(docstring: str) -> str:
         entries = []
         for first, rest in re.findall(r"^(\S.*)((?:\n +.*)*)", body, re.M):
             names, _, kind = first.partition(" : ")
-            entry = f"- **{names}**" + f" ({kind})" * bool(kind)
-            entries.append(entry + ":" * bool(rest) + rest.replace("\n    ", "\n  "))
+            item = f"- `{names}`" + f" ({kind})" * bool(kind) + ":" * bool(rest)
+            is_prose = first.endswith(".") and not kind
+            entries.append(f"\n{first}" if is_prose else item + rest.replace("\n    ", "\n  "))
         parts += [f"{heading}:", "\n".join(entries)]
     return "\n\n".join(parts)
 
 
 def methods(owner: type, names: list[str]) -> str:
-    """A list of those that have a docstring."""
+    """A list of those that foldwise documents. scikit-learn adds others to its estimators."""
     found = {name: getattr(owner, name) for name in names}
     return "\n".join(
         f"- `{call(name, own)}`: {' '.join(inspect.cleandoc(own.__doc__).split())}"
         for name, own in found.items()
-        if inspect.isfunction(own) and own.__doc__
+        if inspect.isfunction(own) and own.__doc__ and own.__module__.startswith("foldwise")
     )
 
 

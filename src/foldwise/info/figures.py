@@ -15,8 +15,7 @@ if TYPE_CHECKING:
 def plot_gaussian(a: float = 0.5, b: float = 0.5, *, measure: str = "iccs") -> Figure:
     """Classical measures, commonality and the atoms, as two predictions grow more alike.
 
-    `a` and `b` are their correlations with the data. The defaults give Figure 1 of Daube, Giordano,
-    Schyns and Ince (2019).
+    `a` and `b` are their correlations with the data.
     """
     from matplotlib import pyplot
 

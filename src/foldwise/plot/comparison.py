@@ -1,4 +1,4 @@
-"""The figures of a comparison of models, after Daube, Giordano, Schyns and Ince (2019)."""
+"""The figures of a comparison of models, after Daube, Ince and Gross (2019)."""
 
 from __future__ import annotations
 

@@ -60,7 +60,7 @@ struct Comparison {
   Index n_blocks = 0;
 };
 
-/// Decomposes what pairs of models predict of each target (Daube, Giordano, Schyns and Ince 2019),
+/// Decomposes what pairs of models predict of each target (Daube, Ince and Gross 2019),
 /// after a Gaussian copula inside each fold.
 Comparison compare(const Predictions& predictions, const CompareOptions& options,
                    const Execution& execution = {});
