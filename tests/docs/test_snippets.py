@@ -54,7 +54,7 @@ def trials(rng):
 
 
 def evoked(rng):
-    info = mne.create_info(["Fz", "Cz", "Pz", "C3", "C4"], 25, "eeg").set_montage("standard_1020")
+    info = mne.create_info(["Fz", "Cz", "Pz", "C3", "C4"], 25, "eeg").set_montage("biosemi16")
     events = np.column_stack([np.arange(N) * 50, np.zeros(N, int), Y + 1])
     table = pd.DataFrame({"FAS": Y / 2 + rng.uniform(0, 0.5, N), "button": rng.integers(2, size=N)})
     options = {"event_id": {"face": 1, "house": 2}, "metadata": table, "verbose": "error"}
