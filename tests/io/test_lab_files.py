@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from array_files import run
+from matplotlib.figure import Figure
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.signal import detrend
 
@@ -99,3 +100,15 @@ def test_freesurfers_totals_among_the_features_are_pointed_out():
 
     assert "exclude=['BrainSegVolNotVent']" in remedies()[0]
     assert not remedies(exclude="BrainSegVolNotVent")
+
+
+def test_a_figure_of_cifti_data_names_the_structures():
+    model = nibabel.cifti2.BrainModelAxis
+    brain = model.from_mask(np.ones(30), "CortexLeft") + model.from_mask(np.ones(20), "CortexRight")
+    brain += model.from_mask(np.ones((1, 2, 5)), "ThalamusLeft", AFFINE)
+    series = nibabel.cifti2.SeriesAxis(0, 2, 20)
+    image = nibabel.Cifti2Image(VOLUMES.reshape(60, 20).T, (series, brain))
+    figure = Figure()
+    fw.decode(image, LABELS, n_permutations=0).drawings()["patterns"].draw(figure)
+    ticks = {own.get_text(): own.get_position()[0] for own in figure.axes[0].get_xticklabels()}
+    assert ticks == {"Cortex left": 14.5, "Cortex right": 39.5, "Subcortex and\ncerebellum": 54.5}

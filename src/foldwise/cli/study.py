@@ -99,7 +99,7 @@ def study(
         mark.unlink(missing_ok=True)
     for name, result in results.items():
         print(f"{name}: {respelled(result).words().answers[0]}")
-        if codes := [finding.code for finding in result.findings]:
+        if codes := [finding.code for finding in result.findings if finding.is_fault]:
             print(f"  Findings, which its report explains: {', '.join(dict.fromkeys(codes))}")
     print(f"\n{respelled(group)}")
     print(f"\nWrote {', '.join(names)} and a folder for each participant to {out}")

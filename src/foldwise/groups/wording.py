@@ -25,7 +25,7 @@ _MEANINGS = {
         "if significant, that at least some people have the effect, given that scores without one "
         "are symmetric about chance",
         "that the effect is typical: a true score cannot be worse than chance, so a few people "
-        "can carry the mean. Ask method='prevalence' or 'bayesian'",
+        "can carry the mean. Ask method='prevalence' or method='bayesian'",
     ),
     "prevalence": (
         "a lower confidence bound on the share of the population that has the effect",

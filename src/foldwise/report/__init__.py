@@ -17,6 +17,7 @@ from foldwise.results.base import Result
 
 _ROWS_SHOWN = 100
 _LONGEST_CALL = 70  # on one line
+_OPTION = re.compile(r"(?<!\S)(--[\w-]+(?: \d+)?)")  # a browser would break it at a hyphen
 _HEADINGS = {"p_value": "p", "p_corrected": "Corrected p", "n_samples": "Samples", "r2": "R²"}
 
 
@@ -64,6 +65,7 @@ def _templates() -> Environment:
         finalize=lambda value: without_home(value) if type(value) is str else value,
     )
     templates.filters["unbroken"] = _unbroken
+    templates.filters["around_options"] = _OPTION.split
     return templates
 
 
