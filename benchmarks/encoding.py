@@ -105,7 +105,7 @@ def lagged(n_bands: int, n_lags: int, n_channels: int, direction: str) -> Race:
         nested_crossval(model, X, Y, SFREQ, *lags, list(alphas[:count]), k=5, verbose=False)
 
     options = {"lags": lags, "sfreq": SFREQ, "alphas": alphas, "cv": 5, "direction": direction}
-    estimate = {"mTRFpy (from 1 and 2 penalties)": from_parts(peer, 1, 2, len(alphas))}
+    estimate = {"mTRFpy (from 1 and 3 penalties)": from_parts(peer, 1, 3, len(alphas))}
     return Race(partial(fw.encode, X, Y, **options), {}, estimate)
 
 
