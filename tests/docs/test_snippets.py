@@ -39,7 +39,7 @@ def anatomy(rng):
     size = rng.normal(1.3e6 + 1e5 * Y, 1e5)
     for side in ("lh", "rh"):
         table = pd.DataFrame(samples(rng, 4), people).add_prefix(f"{side}_region")
-        table.assign(eTIV=size).to_csv(f"{side}.tsv", sep="\t")
+        table.assign(BrainSegVolNotVent=0.8 * size, eTIV=size).to_csv(f"{side}.tsv", sep="\t")
     pd.DataFrame({"sex": np.where(Y, "M", "F")}, people).to_csv("participants.tsv", sep="\t")
 
 
