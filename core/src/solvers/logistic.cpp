@@ -310,8 +310,11 @@ LinearSolution LogisticSolver::solve(const Indices& labels, Index n_classes, con
   const Index n_outputs = n_classes == 2 ? 1 : n_classes;
   const double size = real(space_->n_coefficients());
   const bool rough = n_outputs > 1 && !space_->is_dual() && size >= 16;
-  const double worth = size / (real(n_alike) * (rough ? 1.5 * std::sqrt(real(n_outputs)) : 4)) *
-                       (space_->has_cheap_moments() ? 0.4 * size / real(space_->n_train()) : 1);
+  const double fullness = size / real(space_->n_train());
+  const double factoring = size / (real(n_alike) * (rough ? 1.5 * std::sqrt(real(n_outputs)) : 4)) *
+                           (space_->has_cheap_moments() ? 0.4 * fullness : 1);
+  // Where the rows are few, the exact solves of preconditioning cost more than a rough step itself.
+  const double worth = factoring + (rough ? 70 * fullness : 0);
   Search search(*this, loss, n_outputs, space_->is_dual() || worth < 20 ? 0 : worth);
   if (rough) {
     search.descend(std::sqrt(kLeastDecrement), true);
