@@ -70,14 +70,19 @@ def peers_of(model: str, shape: tuple[int, ...]) -> list[Any]:
     }[model]
 
 
+def start_workers() -> None:
+    cross_val_score(GaussianNB(), np.eye(20), np.arange(20) % 2, n_jobs=-1)
+
+
 def cross_validation_seconds(peer: Any, X: Any, y: Any, folds: Any, n_jobs: int) -> float:
     """Long ones are scaled up from some of the folds."""
 
     def run(count: int) -> None:
         cross_val_score(peer, X, y, cv=folds[:count], n_jobs=n_jobs)
 
+    if n_jobs != 1:
+        start_workers()
     if len(folds) > 20:
-        run(2)  # starts the workers
         return from_parts(run, 4, 20, len(folds))
     if n_jobs == 1 and (whole := seconds(partial(run, 1), 1) * len(folds)) > 2:
         return whole

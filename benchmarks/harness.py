@@ -36,15 +36,20 @@ class Cost:
 
 
 def cost(work: Work, most_runs: int = 9, budget: float = 1.5) -> Cost:
-    """The least time of the runs that start within the budget, and the first one's peak memory."""
+    """The least time of the runs that start within the budget, and the first one's peak memory.
+
+    The first may import modules or start workers, so it counts towards the budget only if it is long.
+    """
     time.sleep(0.2)  # the BLAS threads of the work before spin for a while
     ctypes.CDLL(None).malloc_trim(0)
     costs: list[Cost] = []
-    while len(costs) < most_runs and sum(own.seconds for own in costs) < budget:
+    spent = 0.0
+    while len(costs) < most_runs and spent < budget:
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
         before, start = _peak_megabytes(), time.perf_counter()
         work()
         costs.append(Cost(time.perf_counter() - start, _peak_megabytes() - before))
+        spent += costs[-1].seconds * (len(costs) > 1 or costs[0].seconds > 4)
     return Cost(min(own.seconds for own in costs), costs[0].megabytes)
 
 

@@ -54,6 +54,21 @@ class PreparedLda final : public PreparedLinear {
     }
   }
 
+  /// Two classes of equal size have no intercept, and a null's scores do not depend on the gain.
+  [[nodiscard]] std::vector<Matrix> predict(const Targets& train,
+                                            const Indices& settings) const override {
+    if (train.n_relabelings == 1 || train.n_classes != 2 ||
+        (2 * column_sums(train.values).array() != real(train.n_rows())).any()) {
+      return PreparedLinear::predict(train, settings);
+    }
+    const Matrix contrasts = train.values.array() - 0.5;
+    std::vector<Matrix> outputs;
+    for (const Index setting : settings) {
+      outputs.push_back(settings_[setting].system->test_outputs(contrasts));
+    }
+    return outputs;
+  }
+
  private:
   struct Setting : Shrunk {
     std::unique_ptr<RidgeSystem> system;

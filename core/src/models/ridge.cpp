@@ -36,15 +36,13 @@ class PreparedRidge final : public PreparedLinear {
 
   [[nodiscard]] std::vector<Matrix> predict(const Targets& train,
                                             const Indices& settings) const override {
-    if (system_) {
-      return PreparedLinear::predict(train, settings);
-    }
     Matrix targets = train.values;
     const RowVector means = center_columns(targets);
-    const Matrix rotated = path_.rotate(targets);
+    const Matrix rotated = system_ ? Matrix() : path_.rotate(targets);
     std::vector<Matrix> outputs;
     for (const Index setting : settings) {
-      outputs.push_back(path_.test_outputs(rotated, penalties_[setting]));
+      outputs.push_back(system_ ? system_->test_outputs(targets)
+                                : path_.test_outputs(rotated, penalties_[setting]));
       outputs.back().rowwise() += means;
     }
     return outputs;

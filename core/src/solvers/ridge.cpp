@@ -27,6 +27,18 @@ Matrix RidgeSystem::solve(Matrix right_sides) const {
   return factor_->solve(std::move(right_sides));
 }
 
+Matrix RidgeSystem::test_outputs(MatrixView targets) const {
+  const MatrixView test = space_->test();
+  if (8 * targets.cols() < test.rows() || targets.cols() == 1 || test.rows() > test.cols()) {
+    return product(test, solve(space_->pull(targets)));
+  }
+  const auto make_operator = [&]() -> Matrix {
+    const Matrix solved = solve(test.transpose());
+    return (space_->is_dual() ? solved : product(space_->train(), solved)).transpose();
+  };
+  return product(operator_.get(make_operator), targets);
+}
+
 Vector RidgePath::gains(double penalty) const {
   return (space_->spectrum().values.array() + penalty).inverse();
 }

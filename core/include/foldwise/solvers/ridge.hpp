@@ -12,12 +12,16 @@ class RidgeSystem {
 
   [[nodiscard]] Matrix solve(Matrix right_sides) const;
 
+  /// test·solve(pull(targets)). Many targets share one operator from training to test rows.
+  [[nodiscard]] Matrix test_outputs(MatrixView targets) const;
+
  private:
   const RowSpace* space_;
   double scale_;
   double penalty_;
   std::optional<Cholesky> factor_;
   Lazy<Matrix> inverse_;
+  Lazy<Matrix> operator_;
 };
 
 /// Ridge regression of centred targets Y for any number of penalties, from one spectrum.
