@@ -38,7 +38,7 @@ class Cost:
 def cost(work: Work, most_runs: int = 9, budget: float = 1.5) -> Cost:
     """The least time of the runs that start within the budget, and the first one's peak memory.
 
-    The first may import modules or start workers, so it counts towards the budget only if it is long.
+    The first may import modules or start workers, so it is charged only if it is long.
     """
     time.sleep(0.2)  # the BLAS threads of the work before spin for a while
     ctypes.CDLL(None).malloc_trim(0)

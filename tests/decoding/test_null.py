@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from calibration import SCENARIOS, rejection_limit, run_scenario
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.linear_model import Ridge
 from sklearn.model_selection import RepeatedStratifiedKFold
 from twins import assert_close, make_study
 
@@ -52,6 +53,28 @@ def test_each_null_score_is_that_of_a_whole_decoding_of_its_labels(n_features, n
             X, relabelings[k], cv=result.folds, n_permutations=0, metric="roc_auc", **options
         )
         assert_close(result.null[k], again.score)
+
+
+@pytest.mark.parametrize("n_features", [6, 30, 150])
+@pytest.mark.parametrize("metric", ["roc_auc", "balanced_accuracy"])
+def test_the_null_of_equal_classes_is_that_of_whole_decodings(n_features, metric):
+    X, _, _ = make_study(60, n_features)
+    y = np.random.default_rng(0).permutation(60) % 2
+    result = fw.decode(X, y, n_permutations=40, metric=metric, blocks=False)
+    _, relabelings = observed_relabelings(60, y, n_permutations=40, blocks=False)
+    for k in (0, 17, 39):
+        again = fw.decode(X, relabelings[k], cv=result.folds, n_permutations=0, metric=metric)
+        assert_close(result.null[k], again.score)
+
+
+@pytest.mark.parametrize("n_features", [6, 30, 150])
+def test_the_null_of_ridge_is_that_of_scikit_learn(n_features):
+    X, y, _ = make_study(60, n_features, 0)
+    ours, theirs = (
+        fw.decode(X, y, model=model, metric="r2", n_permutations=9).null
+        for model in (fw.Ridge(3.0), Ridge(3.0))
+    )
+    assert_close(ours, theirs)
 
 
 def test_both_tails_count_the_observed_score_and_ties():
