@@ -1,6 +1,7 @@
 #include "foldwise/analysis/decode.hpp"
 
 #include "courier.hpp"
+#include "foldwise/crossval/tuning_rule.hpp"
 
 namespace foldwise::python {
 namespace {
@@ -39,6 +40,10 @@ void bind_plan(nb::module_& module) {
       .def_ro("study", &Plan::study)
       .def_ro("folds", &Plan::folds)
       .def_ro("relabelings", &Plan::relabelings)
+      .def("needs_inner_folds",
+           [](const Plan& plan, const Model& model) {
+             return needs_inner_folds(plan, model.traits());
+           })
       .def_prop_ro("rows", [](const Plan& plan) { return to_array(plan.rows); })
       .def_prop_ro("detrended", [](const Plan& plan) { return plan.cleaning.detrend; })
       .def_prop_ro("scaled_in_runs", [](const Plan& plan) { return plan.cleaning.scale; });

@@ -112,6 +112,7 @@ void bind_encode(nb::module_& module) {
       .def_rw("seed", &EncodeOptions::seed);
   nb::class_<EncodedModel>(module, "EncodedModel")
       .def_ro("scores", &EncodedModel::scores)
+      .def("mean_scores", &EncodedModel::mean_scores)
       .def_ro("penalties", &EncodedModel::penalties)
       .def_ro("intercepts", &EncodedModel::intercepts);
   nb::class_<EncodeResult>(module, "EncodeResult")
@@ -128,6 +129,7 @@ void bind_encode(nb::module_& module) {
              nb::arg("predictions").noconvert(), nb::arg("weights").noconvert(),
              nb::arg("observed").noconvert().none(), nb::arg("n_threads"), nb::arg("describe"),
              nb::arg("progress").none(), nb::arg("courier").none() = nb::none());
+  module.def("relative_alphas", relative_alphas);
   module.def("run_encoding_chunk", encode_chunk);
   module.def("predict_responses",
              [](const FeatureArray& features, const IndexArray& trials, Lags lags,

@@ -173,6 +173,12 @@ EncodeResult run_encoding(const std::vector<FeatureSpace>& spaces, const Feature
 
 }  // namespace
 
+RowVector EncodedModel::mean_scores() const {
+  const Matrix counted = scores.array().isFinite().cast<double>();
+  const Matrix defined = scores.array().isFinite().select(scores, 0);
+  return defined.colwise().sum().cwiseQuotient(counted.colwise().sum());
+}
+
 EncodeResult encode(const std::vector<FeatureSpace>& spaces, const FeatureView& responses,
                     Study study, EncodeOptions options, const EncodeOutputs& outputs,
                     const Execution& execution, Courier* courier) {

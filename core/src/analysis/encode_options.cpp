@@ -92,12 +92,19 @@ Index default_gap(const EncodeOptions& options, Index n_samples) {
              : std::max(reach, options.tests ? n_samples / 100 : 0);
 }
 
-PenaltyGrid make_grid(const EncodeOptions& options, Index n_spaces) {
-  PenaltyGrid grid{options.alphas, Matrix::Ones(1, 1), options.alphas.empty(), options.standardize};
-  const int most = options.metric == Metric::r2 ? 8 : 4;
-  for (int halves = -8; halves <= most && grid.relative; ++halves) {
-    grid.alphas.push_back(std::pow(10, halves / 2.0));
+std::vector<double> relative_alphas(Metric metric) {
+  std::vector<double> alphas;
+  const int most = metric == Metric::r2 ? 8 : 4;
+  for (int halves = -8; halves <= most; ++halves) {
+    alphas.push_back(std::pow(10, halves / 2.0));
   }
+  return alphas;
+}
+
+PenaltyGrid make_grid(const EncodeOptions& options, Index n_spaces) {
+  const bool relative = options.alphas.empty();
+  PenaltyGrid grid{relative ? relative_alphas(options.metric) : options.alphas, Matrix::Ones(1, 1),
+                   relative, options.standardize};
   if (n_spaces == 1) {
     return grid;
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "foldwise/crossval/tuning_rule.hpp"
 #include "foldwise/design/inner_folds.hpp"
 #include "foldwise/preprocess/shared_grams.hpp"
 #include "foldwise/preprocess/shared_scatter.hpp"
@@ -81,9 +82,9 @@ std::vector<FoldSetup> set_up_among(const Job& job, std::vector<Split> splits,
 
 }  // namespace
 
-bool needs_inner_folds(const Job& job) {
-  const ModelTraits traits = job.model.traits();
-  const Plan& plan = job.plan;
+bool needs_inner_folds(const Job& job) { return needs_inner_folds(job.plan, job.model.traits()); }
+
+bool needs_inner_folds(const Plan& plan, const ModelTraits& traits) {
   const bool plain = plan.study.confounds.empty() && plan.study.groups.empty() && !plan.serial &&
                      !plan.preprocessing.depends_on_labels();
   const bool one_output = plan.study.n_classes() <= 2 && plan.study.targets.cols() == 1;

@@ -26,9 +26,7 @@ struct EncodeOptions {
   /// of the samples when the folds test. Custom folds have none by default.
   std::optional<Index> gap;
   Metric metric = Metric::correlation;  ///< or R²
-  /// By default half decades from 10⁻⁴, times the total variance of a space's columns. For R² they
-  /// end at 10⁴. For correlation they end at 10²: squared error would take more just to shrink a
-  /// weak prediction, which correlation does not reward, and would blur its shape.
+  /// By default `relative_alphas`, times the total variance of a space's columns.
   std::vector<double> alphas;
   Matrix mixes;       ///< candidates × spaces, for all banded models
   Index n_mixes = 0;  ///< to make if `mixes` is empty; 0 leaves it to the number of spaces
@@ -38,6 +36,11 @@ struct EncodeOptions {
   bool tests = true;
   std::uint64_t seed = 0;
 };
+
+/// Half decades from 10⁻⁴. For R² they end at 10⁴. For correlation they end at 10²: squared error
+/// would take more just to shrink a weak prediction, which correlation does not reward, and would
+/// blur its shape.
+std::vector<double> relative_alphas(Metric metric);
 
 /// Where the large results go. Rows that are never tested are not written.
 struct EncodeOutputs {
@@ -50,6 +53,9 @@ struct EncodedModel {
   Matrix scores;                  ///< folds × targets
   std::vector<Matrix> penalties;  ///< spaces × targets, for each fold and then for all rows
   RowVector intercepts;
+
+  /// Each target's mean over the folds in which it has a score, or NaN.
+  [[nodiscard]] RowVector mean_scores() const;
 };
 
 struct EncodeResult {
