@@ -6,23 +6,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from foldwise import info, io, simulate, stimulus
     from foldwise.auditing.analysis import audit
-    from foldwise.auditing.isolating import ConfoundIsolating
-    from foldwise.auditing.noise import Simulation, simulate_null
-    from foldwise.auditing.outputs import PredictionChecks, check_predictions
+    from foldwise.auditing.noise import simulate_null
+    from foldwise.auditing.noise_result import Simulation
+    from foldwise.auditing.outputs import check_predictions
+    from foldwise.auditing.outputs_result import PredictionChecks
     from foldwise.auditing.result import AuditResult
     from foldwise.comparison.analysis import compare
-    from foldwise.comparison.explanation import ExplanationResult, explain_decoding
+    from foldwise.comparison.explanation import explain_decoding
+    from foldwise.comparison.explanation_result import ExplanationResult
     from foldwise.comparison.result import ComparisonResult
     from foldwise.decoding.analysis import decode
     from foldwise.decoding.map_result import MapResult
     from foldwise.decoding.result import DecodingResult
+    from foldwise.decoding.study import decode_study
     from foldwise.design.conditions import Data
+    from foldwise.design.isolating import ConfoundIsolating
     from foldwise.encoding.analysis import encode
     from foldwise.encoding.estimator import Encoder
     from foldwise.encoding.geometry import rdm
     from foldwise.encoding.geometry_result import RdmResult
     from foldwise.encoding.result import EncodingResult
     from foldwise.errors import InputError
+    from foldwise.findings import Finding
     from foldwise.groups.analysis import group
     from foldwise.groups.result import GroupResult
     from foldwise.io.continuous import Recording
@@ -42,8 +47,6 @@ if TYPE_CHECKING:
         Shrinkage,
         TimeWindow,
     )
-    from foldwise.posthoc.study import decode_study
-    from foldwise.results.base import Finding
     from foldwise.results.storage import load
 
 __version__ = "0.1.0"
@@ -108,31 +111,36 @@ __all__ = [
 
 # Names are imported on first use, so that the command line starts at once.
 _MODULES = {
-    "comparison.analysis": ["compare"],
-    "comparison.explanation": ["ExplanationResult", "explain_decoding"],
-    "comparison.result": ["ComparisonResult"],
     "auditing.analysis": ["audit"],
-    "auditing.isolating": ["ConfoundIsolating"],
-    "auditing.noise": ["Simulation", "simulate_null"],
-    "auditing.outputs": ["PredictionChecks", "check_predictions"],
+    "auditing.noise": ["simulate_null"],
+    "auditing.noise_result": ["Simulation"],
+    "auditing.outputs": ["check_predictions"],
+    "auditing.outputs_result": ["PredictionChecks"],
     "auditing.result": ["AuditResult"],
-    "models.confounds": ["ConfoundRegressor"],
-    "over.corrections": ["TFCE", "Cluster"],
-    "design.conditions": ["Data"],
+    "comparison.analysis": ["compare"],
+    "comparison.explanation": ["explain_decoding"],
+    "comparison.explanation_result": ["ExplanationResult"],
+    "comparison.result": ["ComparisonResult"],
     "decoding.analysis": ["decode"],
+    "decoding.map_result": ["MapResult"],
     "decoding.result": ["DecodingResult"],
+    "decoding.study": ["decode_study"],
+    "design.conditions": ["Data"],
+    "design.isolating": ["ConfoundIsolating"],
     "encoding.analysis": ["encode"],
     "encoding.estimator": ["Encoder"],
     "encoding.geometry": ["rdm"],
     "encoding.geometry_result": ["RdmResult"],
     "encoding.result": ["EncodingResult"],
     "errors": ["InputError"],
-    "models.estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
+    "findings": ["Finding"],
     "groups.analysis": ["group"],
     "groups.result": ["GroupResult"],
     "io.continuous": ["Recording"],
-    "decoding.map_result": ["MapResult"],
+    "models.confounds": ["ConfoundRegressor"],
+    "models.estimators": ["LDA", "SVM", "Logistic", "NaiveBayes", "Ridge"],
     "over": ["Atlas", "Neighborhoods", "Searchlight", "Windows"],
+    "over.corrections": ["TFCE", "Cluster"],
     "posthoc.decomposition": ["Decomposition", "decompose"],
     "posthoc.estimators": ["Beamformer", "PostHoc"],
     "posthoc.modifiers": [
@@ -145,8 +153,6 @@ _MODULES = {
         "Shrinkage",
         "TimeWindow",
     ],
-    "posthoc.study": ["decode_study"],
-    "results.base": ["Finding"],
     "results.storage": ["load"],
 }
 

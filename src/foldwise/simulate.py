@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from foldwise.arguments import choose
+from foldwise.arguments import choose, numbers, whole_number
+from foldwise.errors import InputError
 from foldwise.memory import require_memory
 
 Floats = NDArray[np.float64]
@@ -46,6 +47,8 @@ def confounded(
     normal. So with `effect=0`, the features know the class only through the confound. With
     `shape="saturating"` they follow tanh(2·confound) instead.
     """
+    _require_counts(n_samples=n_samples, n_features=n_features)
+    _require_correlation("correlation", correlation)
     generator = _start(n_samples, n_features, random_state)
     y = generator.permutation(np.arange(n_samples) % 2)
     own = np.sqrt(1 - correlation**2) * generator.standard_normal(n_samples)
@@ -72,6 +75,10 @@ def ordered_runs(
     Each feature is drift·b·time + effect·a·y + noise, where time goes from 0 to 1 in each run and
     the noise has that lag-1 autocorrelation. The table has the "run".
     """
+    _require_counts(
+        n_runs=n_runs, block_length=block_length, n_features=n_features, n_blocks=n_blocks
+    )
+    _require_correlation("autocorrelation", autocorrelation)
     generator = _start(n_runs * n_blocks * block_length, n_features, random_state)
     blocks = np.add.outer(np.arange(n_runs), np.arange(n_blocks)) % 2
     y = np.repeat(generator.permuted(blocks, axis=1) if shuffled else blocks, block_length)
@@ -94,11 +101,23 @@ def nested(
 
     Every item has a pattern of its own, of standard deviation `spread`. The table has the "item".
     """
+    _require_counts(n_items=n_items, n_trials=n_trials, n_features=n_features)
     generator = _start(n_items * n_trials, n_features + n_items, random_state)
     items = generator.permutation(np.repeat(np.arange(n_items), n_trials))
     y = items % 2
     X = _mix(generator, np.column_stack([spread * np.eye(n_items)[items], effect * y]), n_features)
     return DesignedStudy(X, y, pd.DataFrame({"item": [f"item {item + 1}" for item in items]}))
+
+
+def _require_counts(**counts: int) -> None:
+    for name, count in counts.items():
+        if whole_number(name, count) < 1:
+            raise InputError(f"{name} must be at least 1, not {count}.")
+
+
+def _require_correlation(name: str, value: float) -> None:
+    if not abs(numbers(name, value)[0]) <= 1:
+        raise InputError(f"{name} must be from -1 to 1, not {value}.")
 
 
 def _start(n_samples: int, n_columns: int, random_state: int | None) -> np.random.Generator:

@@ -72,3 +72,23 @@ def test_an_rbf_machine_is_biased_by_leaving_one_out_too():
 def test_bad_simulations_are_refused_with_their_cause(options, cause):
     with pytest.raises(fw.InputError, match=cause):
         fw.simulate_null(**{"n_samples": 20, "n_features": 2} | options)
+
+
+def test_a_list_of_one_negated_metric_keeps_its_sign():
+    name, options = "neg_mean_absolute_error", {"model": "ridge", "n_datasets": 3}
+    listed, alone = (fw.simulate_null(20, 3, metric=own, **options) for own in ([name], name))
+    assert listed.mean == alone.mean < 0
+
+
+@pytest.mark.parametrize(
+    ("make", "options"),
+    [
+        (fw.simulate.confounded, {"correlation": 1.5}),
+        (fw.simulate.confounded, {"n_samples": 20.5}),
+        (fw.simulate.ordered_runs, {"autocorrelation": -2}),
+        (fw.simulate.nested, {"n_trials": -1}),
+    ],
+)
+def test_an_impossible_study_is_refused_by_its_argument(make, options):
+    with pytest.raises(fw.InputError, match=next(iter(options))):
+        make(**options)

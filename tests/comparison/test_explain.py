@@ -96,3 +96,8 @@ def test_the_example_of_figure_2_finds_nothing_that_only_phonemes_predict(tmp_pa
         assert acoustic["normalized_redundancy"] > 0.9
         assert acoustic["unique"] > 10 * max(acoustic["unique_benchmark"], 0.001)
         assert result.pairs.loc["envelope vs phonetic", "normalized_redundancy"] < 0.7
+
+
+def test_an_empty_response_is_refused():
+    with pytest.raises(fw.InputError):
+        fw.explain_decoding([0, 1], [], [])

@@ -7,7 +7,7 @@ from sklearn.model_selection import KFold
 from sklearn.neighbors import KNeighborsClassifier
 
 import foldwise as fw
-from foldwise.models.choice import _ESTIMATORS
+from foldwise.models.choice import _NAMED
 
 X, AGE, Y = noise(60, 6), noise(60, seed=1), np.random.default_rng(2).permutation(60) % 2
 AMOUNT, RUN = noise(60, seed=3), np.arange(60) % 3
@@ -71,6 +71,9 @@ def test_only_what_was_used_is_cited(options, said, cited):
         ({"confounds": {"age": AGE}, "confound_model": "spline"}, "as natural cubic splines."),
         ({"model": fw.SVM([0.1, 1]), "metric": "roc_auc"}, "among 0.1 and 1 by AUC in up to five"),
         ({"y": AMOUNT}, "by the leave-one-out squared error"),
+        ({"y": AMOUNT}, "among 17 values, from 10⁻⁵ to 10³ times"),
+        ({"model": fw.PostHoc(covariance=fw.Shrinkage())}, "tuned by leave-one-out"),
+        ({"model": fw.PostHoc(covariance=fw.Shrinkage()), "groups": RUN}, "tuned in up to five"),
         ({"y": AMOUNT, "groups": RUN}, "by squared error in up to five inner folds"),
         ({"y": AMOUNT, "confounds": AGE, "regress_target": True}, "each feature and the target"),
         ({"model": fw.PostHoc(fw.Ridge(2), covariance=fw.L2(1))}, "ridge regression (alpha = 2)"),
@@ -81,9 +84,9 @@ def test_the_text_says_what_this_run_did(options, said):
     assert said in decode(**options).methods()
 
 
-@pytest.mark.parametrize("name", _ESTIMATORS)
+@pytest.mark.parametrize("name", _NAMED)
 def test_a_models_name_is_described_as_its_estimator_is(name):
-    y, estimator = AMOUNT if name == "ridge" else Y, getattr(fw, _ESTIMATORS[name]["name"])()
+    y, estimator = AMOUNT if name == "ridge" else Y, getattr(fw, _NAMED[name][0])()
     assert decode(y=y, model=name).methods() == decode(y=y, model=estimator).methods()
 
 
@@ -117,3 +120,11 @@ def test_a_group_cites_its_own_method_and_claims_what_that_shows(method, cited, 
 )
 def test_the_answer_claims_no_more_than_the_test_shows(options, verdict):
     assert verdict in decode(**{"n_permutations": 99} | options).words().verdict
+
+
+@pytest.mark.parametrize(
+    ("metric", "grid"),
+    [("correlation", "13 values, from 10⁻⁴ to 10²"), ("r2", "17 values, from 10⁻⁴ to 10⁴")],
+)
+def test_an_encoding_names_the_default_penalties_of_its_metric(metric, grid):
+    assert grid in fw.encode(X, AMOUNT, metric=metric).methods()

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from kinds import noise
+from sklearn.pipeline import make_pipeline
 
 import foldwise as fw
 from foldwise.checksums import checksum
@@ -68,6 +69,24 @@ def test_a_group_lists_its_files_and_names_no_home_folder(home):
     assert files_of(result) == {f"~/{k}.nc": sha256(path) for k, path in enumerate(paths)}
     result.report("report.html")
     assert "somebody" not in Path("report.html").read_text(encoding="utf-8")
+    assert list(result.scores["participant"]) == [f"~/{k}.nc" for k in range(3)]
+    for own in (result, fw.group({path: fw.load(path) for path in paths})):
+        own.save("result.nc")
+        assert b"somebody" not in Path("result.nc").read_bytes()
+
+
+def test_scores_named_by_their_files_name_no_home_folder(home):
+    paths = [home / f"{k}.npy" for k in range(3)]
+    for k, path in enumerate(paths):
+        np.save(path, noise(4, seed=k))
+    assert main(["group", *map(str, paths), "--chance", "0", "--out", "out"]) == 0
+    assert not any(b"somebody" in file.read_bytes() for file in Path("out").iterdir())
+
+
+def test_an_estimator_that_holds_a_path_names_no_home_folder(home):
+    model = make_pipeline(fw.LDA(), memory=str(home / "cache"))
+    fw.decode(X, Y, model=model).save("result.nc")
+    assert b"somebody" not in Path("result.nc").read_bytes()
 
 
 def test_a_result_that_is_given_brings_the_files_behind_it(home):

@@ -13,17 +13,18 @@ from foldwise.arguments import as_list
 from foldwise.auditing.outputs import output_arrays
 from foldwise.auditing.result import CONTROLS, AuditResult
 from foldwise.decoding.analysis import all_arguments, read_request, run_request
-from foldwise.decoding.labeling import Request, label_result, labeled_array
+from foldwise.decoding.labeling import Request, label_result
 from foldwise.design.conditions import condition_columns
-from foldwise.design.options import NEGATED
+from foldwise.design.options import sign_of
 from foldwise.design.study import code_confounds
 from foldwise.errors import InputError
+from foldwise.findings import as_findings
 from foldwise.io.columns import find_name
 from foldwise.io.identifiers import holds_scalars
 from foldwise.io.side_tables import open_tables
 from foldwise.models.choice import choose_model, is_modified
 from foldwise.provenance import recorded
-from foldwise.results.base import Finding
+from foldwise.results.labels import labeled_array
 
 _FEW_PERMUTATIONS = 19  # for models that refit each: the fewest that can give p = 0.05
 
@@ -97,7 +98,7 @@ def _label(core: Any, request: Request, *, has_data: bool) -> AuditResult:
     if has_data:
         arrays["correlations"] = xr.DataArray(np.array(core.correlations), dims="present_feature")
     if core.controlled.names:
-        sign = -1 if decoding.settings["metrics"][0] == NEGATED else 1
+        sign = sign_of(decoding.settings["metrics"][0])
         scores = [sign * getattr(core.controls, name.replace("-", "_")) for name in CONTROLS]
         arrays["controls"] = labeled_array(scores, {"control": CONTROLS})
         arrays["kept"] = labeled_array(
@@ -108,6 +109,4 @@ def _label(core: Any, request: Request, *, has_data: bool) -> AuditResult:
         arrays |= output_arrays(core.outputs)
     unchecked = [[own.code, own.reason] for own in core.unchecked]
     settings = decoding.settings | {"has_data": has_data, "unchecked": unchecked}
-    found = (*request.data.notes, *core.findings)
-    findings = [Finding(own.code, own.evidence, own.remedy) for own in found]
-    return AuditResult(arrays, findings, settings)
+    return AuditResult(arrays, as_findings(request.data.notes, core.findings), settings)

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 
 from foldwise.decoding import wording
 from foldwise.decoding.result import DecodingResult
-from foldwise.results.base import Drawing, Finding, Result
+from foldwise.findings import Finding
+from foldwise.results.base import Drawing, Result
 from foldwise.results.words import Words, listed, number
 
 CONTROLS = ["none", "confound-only", "whole-data", "counterbalanced", "foldwise"]

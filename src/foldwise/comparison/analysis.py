@@ -15,10 +15,11 @@ from foldwise.comparison.result import PARTS, ROLES, ComparisonResult
 from foldwise.design.options import read_seed
 from foldwise.encoding.result import EncodingResult
 from foldwise.errors import InputError
+from foldwise.findings import as_findings
 from foldwise.info.variables import MEASURES
 from foldwise.io.files import is_array_path, is_path, is_table_path
 from foldwise.provenance import recorded
-from foldwise.results.base import Finding
+from foldwise.results.labels import CellLabeler
 from foldwise.results.storage import load
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 
@@ -162,8 +163,7 @@ def compare(
         "random_state": options.seed,
     }
     arrays = _label(core, inputs, settings, has_joint=any(joint is not None for joint in joints))
-    findings = [Finding(f.code, f.evidence, f.remedy) for f in core.findings]
-    return ComparisonResult(arrays, findings, settings)
+    return ComparisonResult(arrays, as_findings(core.findings), settings)
 
 
 def _read(predictions: Any, observed: Any, wanted: list[Any] | None, **others: Any) -> Inputs:
@@ -201,18 +201,14 @@ def _label(
 ) -> dict[str, xr.DataArray]:
     """Views of the core's tables. A masked map keeps its places on one axis."""
     layout, n_models, n_pairs = inputs.layout, len(settings["models"]), len(settings["pairs"])
-    mask = np.ones(layout.shape, bool) if layout.mask is None else layout.mask
-    cells = layout.label(np.zeros(layout.n_features, np.float32)).copy(data=mask)
-    arrays = {"cells": cells}
+    label = CellLabeler(layout)
+    arrays = {"cells": label.cells()}
 
     def add(table: str, name: str, values: Any, axes: dict[str, Any]) -> None:
         tested = name in _TESTED or not table.startswith("p_")
         if tested and (has_joint or name not in _FROM_JOINT_FITS):
             key = name if table == "estimate" else f"{table}_{name}"
-            shaped = values.reshape(*map(len, axes.values()), -1)
-            coords = {axis: list(labels) for axis, labels in axes.items()}
-            compact = xr.DataArray(shaped, dims=[*axes, "cell"], coords=coords)
-            arrays[key] = layout.label(shaped, axes) if layout.mask is None else compact
+            arrays[key] = label(values.reshape(*map(len, axes.values()), -1), axes)
 
     for table in ("estimate", "per_fold", "standard_error", "debiased", "p_value", "p_corrected"):
         values = getattr(core, table)

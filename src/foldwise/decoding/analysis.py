@@ -17,15 +17,8 @@ from foldwise.decoding.map_result import MapResult
 from foldwise.decoding.result import DecodingResult
 from foldwise.design.conditions import assign_uses, condition_columns
 from foldwise.design.dataset import load_dataset
-from foldwise.design.options import (
-    CLEANING,
-    CONFOUND_MODELS,
-    NEGATED,
-    fold_column,
-    read_folds,
-    read_metrics,
-    read_seed,
-)
+from foldwise.design.folds import fold_column, read_folds
+from foldwise.design.options import CLEANING, CONFOUND_MODELS, NEGATED, read_metrics, read_seed
 from foldwise.design.study import code_study
 from foldwise.errors import InputError
 from foldwise.models.choice import choose_model, problem_for, task_of

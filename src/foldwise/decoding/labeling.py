@@ -1,6 +1,5 @@
 """From the core's result to a `DecodingResult` with named axes."""
 
-import itertools
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +12,12 @@ import foldwise
 from foldwise import _core
 from foldwise.decoding.result import DecodingResult
 from foldwise.design.dataset import Dataset
-from foldwise.design.options import NEGATED
+from foldwise.design.options import sign_of
 from foldwise.design.study import CodedStudy
+from foldwise.findings import Finding, as_findings
 from foldwise.layout import storable
 from foldwise.models.choice import ChosenModel, search_table
-from foldwise.results.base import Finding
+from foldwise.results.labels import labeled_array, pair_labels, sample_labels
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,7 @@ def linear_arrays(core: Any, request: Request) -> dict[str, xr.DataArray]:
 
 
 def read_findings(core: Any, request: Request) -> list[Finding]:
-    found = (*request.data.notes, *core.planned.findings)
-    return [Finding(f.code, f.evidence, f.remedy) for f in found]
+    return as_findings(request.data.notes, core.planned.findings)
 
 
 def fold_axis(core: Any) -> dict[str, Any]:
@@ -78,13 +77,7 @@ def fold_axis(core: Any) -> dict[str, Any]:
 
 
 def sample_axis(core: Any, request: Request) -> dict[str, Any]:
-    index = request.data.index[core.tested]
-    return {"sample": index.map(str) if isinstance(index, pd.MultiIndex) else index}
-
-
-def labeled_array(values: Any, axes: dict[str, Any]) -> xr.DataArray:
-    coords = {name: storable(labels) for name, labels in axes.items()}
-    return xr.DataArray(np.array(values), dims=list(axes), coords=coords)
+    return {"sample": sample_labels(request.data.index[core.tested])}
 
 
 def output_axis(request: Request, *, pairwise: bool = False) -> dict[str, Any]:
@@ -95,7 +88,7 @@ def output_axis(request: Request, *, pairwise: bool = False) -> dict[str, Any]:
     if len(classes) == 2:
         return {}
     if pairwise:
-        return {"pair": [f"{b} against {a}" for a, b in itertools.combinations(classes, 2)]}
+        return {"pair": pair_labels(classes)}
     return {"class": classes}
 
 
@@ -103,7 +96,7 @@ def _scores(core: Any, request: Request, names: list[str]) -> dict[str, xr.DataA
     metrics = core.metrics
 
     def stacked(field: str, axes: dict[str, Any], signed: bool = True) -> xr.DataArray:
-        signs = [-1 if signed and name == NEGATED else 1 for name in names]
+        signs = [sign_of(name) if signed else 1 for name in names]
         values = [sign * getattr(one, field) for sign, one in zip(signs, metrics, strict=True)]
         if request.several_metrics:
             return labeled_array(values, {"metric": names, **axes})
@@ -157,6 +150,7 @@ def read_settings(core: Any, request: Request, names: list[str]) -> dict[str, An
         "estimator": request.model.estimator,
         "tuned": request.model.tuned if len(request.model.settings) > 1 else None,
         "searched": request.model.searched,
+        "inner_folds": plan.needs_inner_folds(request.model.core),
         "metrics": names,
         "pooled": [metric.pooled for metric in core.metrics],
         "n_samples": n_samples,

@@ -5,13 +5,11 @@ from typing import Any, cast
 
 import numpy as np
 import xarray as xr
-from numpy.typing import NDArray
 
 from foldwise.decoding.labeling import (
     Request,
     fold_axis,
     fold_roles,
-    labeled_array,
     linear_arrays,
     output_axis,
     read_findings,
@@ -21,36 +19,9 @@ from foldwise.decoding.labeling import (
 from foldwise.decoding.map_result import MapResult
 from foldwise.design.options import NEGATED
 from foldwise.io.meshes import read_geometry
-from foldwise.layout import Layout, storable
 from foldwise.over.corrections import inference_arrays, inference_settings
 from foldwise.over.cover import Cover
-
-
-class CellLabeler:
-    """Names the axes of (..., cells) values. A masked map keeps one "cell" axis."""
-
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._made: dict[tuple[str, ...], xr.DataArray] = {}  # xarray is slow to index an axis
-
-    def __call__(self, values: NDArray[Any], leading: dict[str, Any]) -> xr.DataArray:
-        axes = tuple(leading)
-        if axes in self._made:
-            model = self._made[axes]
-            return model.copy(deep=False, data=values.reshape(model.shape))
-        if self._layout.mask is None:
-            self._made[axes] = self._layout.label(values, leading)
-        else:
-            coords = {name: storable(labels) for name, labels in leading.items()}
-            self._made[axes] = xr.DataArray(values, dims=[*axes, "cell"], coords=coords)
-        return self._made[axes]
-
-    def cells(self) -> xr.DataArray:
-        """Which places are cells."""
-        layout = self._layout
-        if layout.mask is None:
-            return self(np.ones(layout.n_features, bool), {})
-        return replace(layout, mask=None).label(layout.mask.ravel())
+from foldwise.results.labels import CellLabeler, labeled_array
 
 
 def label_map(core: Any, request: Request, cover: Cover, correction: Any) -> MapResult:

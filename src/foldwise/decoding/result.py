@@ -11,7 +11,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from foldwise.decoding import wording
-from foldwise.results.base import Drawing, Finding, Result
+from foldwise.findings import Finding
+from foldwise.results.base import Drawing, Result
 from foldwise.results.words import Words
 
 Figures = Any  # a float, or a DataArray with a "metric" axis if `metric` was a list

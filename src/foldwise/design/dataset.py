@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.columns import (
     checked,
     find_name,
@@ -29,7 +30,6 @@ from foldwise.io.sources import read_data
 from foldwise.io.tabular import Table, split_features
 from foldwise.io.variables import aligned_values, column_names, only_column, rows_of
 from foldwise.layout import Layout
-from foldwise.results.findings import Finding
 
 
 @dataclass(frozen=True, eq=False)

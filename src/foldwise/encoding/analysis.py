@@ -15,18 +15,19 @@ from foldwise import _core
 from foldwise.arguments import choose
 from foldwise.chunks.courier import courier_for
 from foldwise.chunks.work import Encoding
-from foldwise.decoding.map_labeling import CellLabeler
-from foldwise.design.options import CONFOUND_MODELS, read_folds, read_seed
+from foldwise.design.folds import read_folds
+from foldwise.design.options import CONFOUND_MODELS, read_seed
 from foldwise.design.study import code_confounds, code_division
 from foldwise.encoding.inputs import Inputs, read_inputs
 from foldwise.encoding.options import LagWindow, read_lags, read_models, ridge_options
 from foldwise.encoding.result import EncodingResult
 from foldwise.errors import InputError
+from foldwise.findings import as_findings
 from foldwise.io.samples import Samples
-from foldwise.layout import Layout, storable
+from foldwise.layout import Layout
 from foldwise.memory import require_memory
 from foldwise.provenance import recorded
-from foldwise.results.base import Finding
+from foldwise.results.labels import CellLabeler, sample_labels
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 
 _METRICS = {"correlation": _core.Metric.correlation, "r2": _core.Metric.r2}
@@ -189,8 +190,7 @@ def encode(
         residuals[fold == 0] = np.nan
 
     label = CellLabeler(targets.layout)
-    index = data.index.map(str) if isinstance(data.index, pd.MultiIndex) else data.index
-    samples, model_axis = {"sample": storable(index)}, {"model": list(models)}
+    samples, model_axis = {"sample": sample_labels(data.index)}, {"model": list(models)}
     arrays = {
         "predictions": label(predictions, model_axis | samples),
         "observed": label(values if residuals is None else residuals, samples),
@@ -224,8 +224,7 @@ def encode(
         "gap": core.gap,
         "random_state": options.seed,
     }
-    findings = [Finding(f.code, f.evidence, f.remedy) for f in (*data.notes, *core.findings)]
-    return EncodingResult(arrays, findings, settings)
+    return EncodingResult(arrays, as_findings(data.notes, core.findings), settings)
 
 
 def _feature_names(space: str, layout: Layout) -> list[str]:
@@ -256,9 +255,7 @@ def _fitted_arrays(
     fitted: list[Any], models: dict[str, list[str]], label: CellLabeler
 ) -> dict[str, xr.DataArray]:
     scores = np.stack([model.scores for model in fitted], axis=1)
-    defined = np.isfinite(scores)
-    with np.errstate(invalid="ignore"):
-        means = scores.sum(axis=0, where=defined) / defined.sum(axis=0)
+    means = np.stack([model.mean_scores() for model in fitted])
     bands = [s if len(own) == 1 else f"{s} in {name}" for name, own in models.items() for s in own]
     penalties = np.concatenate([model.penalties for model in fitted], axis=1)
     folds = {"fold": np.arange(len(scores)) + 1}

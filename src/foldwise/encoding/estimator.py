@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from foldwise import _core
 from foldwise.arguments import as_list, whole_number
 from foldwise.design.dataset import load_dataset
-from foldwise.design.options import read_folds
+from foldwise.design.folds import read_folds
 from foldwise.design.study import code_division
 from foldwise.encoding.options import read_lags, ridge_options
 from foldwise.errors import InputError

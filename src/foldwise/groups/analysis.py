@@ -11,6 +11,7 @@ from foldwise import _core
 from foldwise.arguments import amount, choose, whole_number
 from foldwise.design.options import read_seed
 from foldwise.errors import InputError
+from foldwise.findings import as_findings
 from foldwise.groups.cohort import Cohort
 from foldwise.groups.participants import (
     Participant,
@@ -29,7 +30,6 @@ from foldwise.over.corrections import (
     read_correction,
 )
 from foldwise.provenance import recorded
-from foldwise.results.base import Finding
 from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
 
 # The arguments that only some methods take.
@@ -177,8 +177,7 @@ def group(
         "random_state": options.seed,
         **answer.settings,
     }
-    findings = [Finding(f.code, f.evidence, f.remedy) for f in answer.findings]
-    return GroupResult(arrays, cohort.findings() + findings, settings)
+    return GroupResult(arrays, as_findings(cohort.findings(), answer.findings), settings)
 
 
 def _read(results: Any, method: str, metric: str | None, **given: Any) -> list[Participant]:

@@ -11,10 +11,11 @@ from foldwise import _core
 from foldwise.comparison.result import FIGURES
 from foldwise.design.options import NEGATED, read_metrics
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.groups.participants import Participant, Values
 from foldwise.layout import storable
 from foldwise.over.corrections import LINKED_AXES, SEPARATE_AXES, cell_edges
-from foldwise.results.base import Finding
+from foldwise.results.labels import CellLabeler
 
 _SHOULD_AGREE = ("target", "classes", "model", "confounds", "over", "pairs", "measure")
 
@@ -77,9 +78,7 @@ class Cohort:
 
     def label(self, values: Any, leading: dict[str, Any] | None = None) -> xr.DataArray:
         """As in a `MapResult`, a masked map keeps its cells on one axis."""
-        if self._layout.mask is None:
-            return self._layout.label(np.array(values), leading)
-        return xr.DataArray(np.array(values), dims=[*(leading or {}), "cell"], coords=leading)
+        return CellLabeler(self._layout)(np.array(values), leading or {})
 
     def findings(self) -> list[Finding]:
         found = []

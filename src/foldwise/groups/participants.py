@@ -15,6 +15,7 @@ from foldwise.comparison.result import ComparisonResult
 from foldwise.decoding.result import Decoded
 from foldwise.errors import InputError
 from foldwise.layout import Layout, layout_of
+from foldwise.provenance.paths import shareable
 from foldwise.results.base import Result
 from foldwise.results.storage import load
 
@@ -67,7 +68,7 @@ def from_results(results: Any, metric: str | None, *, keep_null: bool) -> list[P
     named = results.items() if isinstance(results, Mapping) else ((None, r) for r in results)
     for number, (key, entry) in enumerate(named, start=1):
         is_path = isinstance(entry, str | PathLike)
-        name = str(key if key is not None else entry if is_path else number)
+        name = shareable(str(key if key is not None else entry if is_path else number))
         result = load(entry) if is_path else entry
         if isinstance(result, ComparisonResult):
             if keep_null:
@@ -199,7 +200,7 @@ def from_array(
     rows = scores if isinstance(scores, list) else values
     return [
         Participant(
-            name=str(names[k]),
+            name=shareable(str(names[k])),
             layout=_layout_of(rows[k]) if isinstance(rows[k], xr.DataArray) else layout,
             places=places,
             metric=metric,

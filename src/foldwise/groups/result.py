@@ -10,8 +10,9 @@ import pandas as pd
 import xarray as xr
 
 from foldwise.decoding.map_result import MapResult
+from foldwise.findings import Finding
 from foldwise.groups import wording
-from foldwise.results.base import Drawing, Finding, Mapped
+from foldwise.results.base import Drawing, Mapped
 from foldwise.results.words import Words
 
 

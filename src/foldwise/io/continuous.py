@@ -11,6 +11,7 @@ import pandas as pd
 
 from foldwise.arguments import amount, as_list, numbers, whole_number
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.cells import refuse_misread_numbers
 from foldwise.io.columns import listed, matching_names, require_names
 from foldwise.io.samples import data_channels
@@ -18,7 +19,6 @@ from foldwise.io.sensors import type_by_name
 from foldwise.io.triggers import find_events, marked_events
 from foldwise.layout import even_step
 from foldwise.memory import require_memory
-from foldwise.results.findings import Finding
 
 _CLOCK = re.compile(r"(time|timestamp|sample|index)s?([\W_].*)?|t|unnamed.*", re.IGNORECASE)
 _FAR = 1000  # a threshold this many times the data's range, or the reverse, is in another unit

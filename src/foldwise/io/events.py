@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from foldwise.arguments import as_list, numbers
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.columns import checked, find_name, loose_label
 from foldwise.io.identifiers import keys
 from foldwise.io.runs import Runs
 from foldwise.io.timing import volume_timing
-from foldwise.results.findings import Finding
 
 _ROUNDING = 1e-6  # of a volume
 _MOST_LATE = 0.2  # of a run's events. A few are late when the scanner is stopped early

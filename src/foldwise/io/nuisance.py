@@ -4,8 +4,8 @@ import re
 
 import pandas as pd
 
+from foldwise.findings import Finding
 from foldwise.io.columns import loose_name
-from foldwise.results.findings import Finding
 
 _NUMBERED = r"(cosine|[atcw]_?comp_?cor|edge_comp|aroma_motion|\w+outlier)_?\d+"
 _SPIKE = r"(motion|non_?steady_?state)_?outlier_?\d+"

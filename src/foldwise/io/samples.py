@@ -9,11 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.columns import require_names
 from foldwise.io.sensors import sensor_attrs
 from foldwise.layout import Layout
 from foldwise.memory import require_memory
-from foldwise.results.findings import Finding
 
 AXES = {2: ("feature",), 3: ("channel", "time"), 4: ("channel", "frequency", "time")}
 

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.bids import entities, partners
 from foldwise.io.columns import find_name, loose_name, matching_names
 from foldwise.io.events import Labeling, holds_events, label_volumes
@@ -18,7 +19,6 @@ from foldwise.io.matching import Rows, match_rows
 from foldwise.io.nuisance import is_numbered
 from foldwise.io.runs import Runs
 from foldwise.io.tabular import Table, open_table
-from foldwise.results.findings import Finding
 
 
 @dataclass(eq=False)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.cells import refuse_misread_numbers
 from foldwise.io.columns import listed, merge, with_text_names
 from foldwise.io.files import is_path
@@ -23,7 +24,6 @@ from foldwise.io.matching import Rows, match_rows
 from foldwise.io.samples import Samples, as_matrix
 from foldwise.io.tables import read_table
 from foldwise.layout import Layout
-from foldwise.results.findings import Finding
 
 _MIN_ROWS_TO_SUSPECT = 10  # among fewer, any whole numbers are likely to be distinct
 # FreeSurfer adds these to every table of regions.

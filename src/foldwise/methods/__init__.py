@@ -4,10 +4,10 @@ Each module gives the sentences of some kinds of result, without their full stop
 a work by writing its label in `references.toml`, and the list of references follows from the text.
 """
 
+from foldwise.findings import READING
 from foldwise.methods.design import software
 from foldwise.methods.references import Reference, cited_in
 from foldwise.results.base import Result
-from foldwise.results.findings import READING
 
 
 def paragraph(result: Result) -> tuple[str, list[Reference]]:

@@ -132,7 +132,7 @@ def of_simulation(settings: Settings) -> list[str]:
         "all features" * bool(effect),
         "features were standardised with the training samples of each fold"
         * settings["standardize"],
-        *model_sentences(settings | {"classes": classes}, settings["metric"], independent=True),
+        *model_sentences(settings | {"classes": classes, "inner_folds": False}, settings["metric"]),
         f"each data set was scored by {metric_name(settings['metric'])} in {folds}",
         f"power is the share of data sets with the effect that reached p ≤ {settings['alpha']:g} "
         "among the scores of those without" * bool(effect),
@@ -197,8 +197,6 @@ def _data(settings: Settings) -> list[str]:
 def _scoring(result: Result, settings: Settings) -> list[str]:
     arguments, select = result.provenance.get("arguments", {}), settings["select"]
     serial = any(finding.code == "serial-rows" for finding in result.findings)
-    dependent = ("confounds", "n_groups", "blocks", "select")
-    independent = not (serial or settings["pseudo_trials"] > 1 or any(map(settings.get, dependent)))
     steps = ["standardised"] * settings["standardize"]
     if select:
         amount = f"{100 * select:g}%" if select < 1 else f"{select:,.0f}"
@@ -215,7 +213,7 @@ def _scoring(result: Result, settings: Settings) -> list[str]:
         f"random sets of {settings['pseudo_trials']} samples of a class were averaged into "
         "pseudo-trials, separately among training and test samples"
         * (settings["pseudo_trials"] > 1),
-        *model_sentences(settings, settings["metrics"][0], independent=independent),
+        *model_sentences(settings, settings["metrics"][0]),
         *_metrics(settings),
     ]
 

@@ -2,8 +2,10 @@
 
 import re
 
+from foldwise import _core
 from foldwise.methods import design
 from foldwise.methods.decoding import of_decoding
+from foldwise.methods.models import penalty_grid
 from foldwise.results.base import Result
 from foldwise.results.words import Settings, counted, joined, metric_name
 
@@ -76,8 +78,8 @@ def _penalty(settings: Settings, has_joint: bool) -> str:
         mixed = f", and its division among the feature spaces was chosen for each target {how}"
         return f"the penalty was alpha = {alphas[0]:g}{mixed * has_joint}"
     if alphas is None:
-        top = "10⁴" if settings["metric"] == "r2" else "10²"
-        among = f"half decades from 10⁻⁴ to {top} times the predictors' total variance"
+        grid = penalty_grid(_core.relative_alphas(_core.Metric[settings["metric"]]))
+        among = f"{grid} times the predictors' total variance"
     else:
         among = f"{len(alphas)} values from {min(alphas):g} to {max(alphas):g}"
     mixed = ", with its division among the feature spaces," * has_joint

@@ -1,12 +1,16 @@
 """A model and its tuning, from the "estimator" of a result's settings."""
 
+import math
 from typing import Any
 
+from foldwise import _core
 from foldwise.results.words import Settings, joined, metric_name
 
 _ROWS_FOR_GENERALIZED = 32  # to a feature, from which leave-one-out takes all leverages as equal
 _EQUAL = "with all classes weighted equally"
+_WITHIN = "within each training set"
 _INNER = "in up to five inner folds of each training set"
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _NORMALIZERS = {
     "unit-gain": "unit gain for the modified pattern",
     "keep": "the original normalizer",
@@ -14,22 +18,19 @@ _NORMALIZERS = {
 }
 
 
-def model_sentences(settings: Settings, metric: str, *, independent: bool) -> list[str]:
-    """With `independent` rows, from which nothing else is learned, tuning has closed forms."""
+def model_sentences(settings: Settings, metric: str) -> list[str]:
     estimator = settings["estimator"]
     if "covariance" not in estimator:
-        return [f"the model was {_model(estimator)}", _tuning(settings, metric, independent)]
+        return [f"the model was {_model(estimator)}", _tuning(settings, metric)]
     base, searched = estimator["base"], settings["searched"]
     sentences = [
         f"the model was {_model(base) if base else 'least-squares regression'}, modified post hoc "
         "(van Vliet & Salmelin, 2020): its weights were decomposed into covariance, pattern and "
         f"normalizer (Haufe et al., 2014) and reassembled with {_modifications(estimator)}",
-        _tuning(settings | {"estimator": base}, metric, False) if base else "",
+        _tuning(settings | {"estimator": base}, metric) if base else "",
     ]
     if searched:
-        one_output = len(settings["classes"] or ()) <= 2 and len(settings["target"]) == 1
-        closed = independent and one_output and estimator["has_closed_form"]
-        where = "by leave-one-out within each training set" if closed else _INNER
+        where = _by_scheme(settings, _INNER, f"by leave-one-out {_WITHIN}")
         kept = "well-scoring settings were averaged" if estimator["average"] else "best was kept"
         sentences.append(
             f"the modifiers' {joined(searched)} {'were' if searched[1:] else 'was'} tuned {where}, "
@@ -76,7 +77,7 @@ def _values(given: Any) -> list[float]:
     return given if isinstance(given, list) else [] if given is None else [given]
 
 
-def _tuning(settings: Settings, metric: str, independent: bool) -> str:
+def _tuning(settings: Settings, metric: str) -> str:
     name = settings["tuned"]
     if not name:
         return ""
@@ -84,17 +85,25 @@ def _tuning(settings: Settings, metric: str, independent: bool) -> str:
     if name != "relative_alpha":
         values = joined([f"{value:g}" for value in settings["estimator"][name]])
         return f"the parameter {name} was chosen among {values} by {judge} {_INNER}"
-    how = f"by {judge} {_INNER}"
-    if independent:
-        fewest = min(settings.get("neighborhood_sizes", [settings["n_features"]]))
-        how = "by the leave-one-out squared error within each training set" + (
-            f" (by generalised cross-validation from {_ROWS_FOR_GENERALIZED} samples per feature)"
-            * (settings["n_samples"] >= _ROWS_FOR_GENERALIZED * fewest)
-        )
-    return (
-        "the penalty was chosen among 17 values, from 10⁻⁵ to 10³ times the mean eigenvalue of "
-        f"XᵀX, {how}"
+    fewest = min(settings.get("neighborhood_sizes", [settings["n_features"]]))
+    closed = f"by the leave-one-out squared error {_WITHIN}" + (
+        f" (by generalised cross-validation from {_ROWS_FOR_GENERALIZED} samples per feature)"
+        * (settings["n_samples"] >= _ROWS_FOR_GENERALIZED * fewest)
     )
+    how = _by_scheme(settings, f"by {judge} {_INNER}", closed)
+    grid = penalty_grid(_core.relative_penalties())
+    return f"the penalty was chosen among {grid} times the mean eigenvalue of XᵀX, {how}"
+
+
+def _by_scheme(settings: Settings, in_folds: str, in_closed_form: str) -> str:
+    """The phrase for what the core did. Of a result that does not tell, neither is claimed."""
+    return {True: in_folds, False: in_closed_form, None: _WITHIN}[settings.get("inner_folds")]
+
+
+def penalty_grid(values: list[float]) -> str:
+    """For a grid whose ends are powers of ten."""
+    low, high = (f"{math.log10(end(values)):.0f}".translate(_RAISED) for end in (min, max))
+    return f"{len(values)} values, from 10{low} to 10{high}"
 
 
 def _modifications(estimator: dict[str, Any]) -> str:

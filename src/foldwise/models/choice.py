@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from foldwise import _core
 from foldwise.arguments import choose, numbers
 from foldwise.design.dataset import Dataset
 from foldwise.layout import Layout
+from foldwise.provenance.paths import shareable
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def task_of(model: Any) -> Any:
     if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "predict")):
         return _as_named(model).chosen().core.task
     if is_modified(model):
-        return model._task()
+        return model.fixed_task()
     from foldwise.models.foreign import task_of_estimator
 
     return task_of_estimator(model)
@@ -149,18 +150,18 @@ def model_for(model: Any, problem: Problem, *, as_base: bool = False) -> ChosenM
         model = "ridge" if problem.task == _core.Task.regression else "lda"
     if isinstance(model, str | Named):
         return _as_named(model).chosen()
+    if is_modified(model):
+        return cast(ChosenModel, model.chosen_for(problem))
+    name = shareable(" ".join(repr(model).split()))
     # A subclass may have changed anything, so it runs as any other estimator does.
-    if type(model).__module__ == "foldwise.models.estimators" or is_modified(model):
-        chosen: ChosenModel = model._choose(problem if is_modified(model) else problem.classes)
-        if is_modified(model):
-            return chosen
-        return replace(chosen, name=" ".join(repr(model).split()), estimator=_parameters(model))
+    if type(model).__module__ == "foldwise.models.estimators":
+        chosen: ChosenModel = model._choose(problem.classes)
+        return replace(chosen, name=name, estimator=_parameters(model))
     from foldwise.models.foreign import Adapter
 
     adapter = Adapter(model, problem.classes, problem.seed)
     weights = adapter.affine if as_base else adapter.weights
     core = _core.make_foreign(problem.task, adapter.outputs, weights)
-    name = " ".join(repr(model).split())
     return ChosenModel(core, name, built_in=False, estimator={"name": name})
 
 

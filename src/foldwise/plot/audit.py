@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from foldwise.auditing.noise import Simulation
+from foldwise.auditing.noise_result import Simulation
 from foldwise.auditing.result import AuditResult
 from foldwise.plot.decoding import score_bins
 from foldwise.plot.style import CHANCE, NULL, SCORE, plain

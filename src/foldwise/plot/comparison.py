@@ -22,7 +22,7 @@ from foldwise.plot.topographies import draw_topographies, scalp_sites
 from foldwise.results.base import Drawing
 
 if TYPE_CHECKING:
-    from foldwise.comparison.explanation import ExplanationResult
+    from foldwise.comparison.explanation_result import ExplanationResult
 
 _SHARED, _UNIQUE, _BENCHMARK, _SYNERGY = "#1d4ed8", "#ca8a04", "#dc2626", "#7e22ce"
 _MOST_PAIRS = 40

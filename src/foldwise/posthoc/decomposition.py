@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -20,6 +19,7 @@ from foldwise.posthoc.modifiers import Separable
 from foldwise.posthoc.recipe import pattern_steps, read_recipe
 from foldwise.posthoc.shapes import Matrix, as_numbers, flat_rows, read_samples, with_times
 from foldwise.results.base import Drawing, show
+from foldwise.results.labels import pair_labels
 from foldwise.runtime import single_threaded_blas
 
 if TYPE_CHECKING:
@@ -156,8 +156,7 @@ class Decomposition:
         if classes is None:
             return self._layout.label(values, {"target": np.arange(len(values))})
         if self._affine.pairwise:
-            pairs = [f"{b} against {a}" for a, b in itertools.combinations(classes, 2)]
-            return self._layout.label(values, {"pair": pairs})
+            return self._layout.label(values, {"pair": pair_labels(classes)})
         return self._layout.label(values, {"class": classes})
 
     @property

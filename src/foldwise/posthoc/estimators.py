@@ -23,7 +23,7 @@ from foldwise.errors import InputError
 from foldwise.layout import Layout
 from foldwise.models.choice import ChosenModel, Problem, model_for, search_table, task_of
 from foldwise.models.estimators import Ridge
-from foldwise.posthoc.modifiers import CovarianceModifier, Modifier, pattern_of
+from foldwise.posthoc.modifiers import Modifier, pattern_of
 from foldwise.posthoc.recipe import Recipe, pattern_steps, read_recipe
 from foldwise.posthoc.shapes import Matrix, flat_rows, read_samples, with_times
 from foldwise.results.base import Drawing, show
@@ -56,7 +56,7 @@ class Modified(BaseEstimator):
     def _as_posthoc(self) -> PostHoc:
         raise NotImplementedError
 
-    def _task(self) -> Any:
+    def fixed_task(self) -> Any:
         """What it predicts, or None if the target has to tell."""
         asked, own = choose("task", self.task, _TASKS), task_of(self._as_posthoc().base)
         if asked is not None and own is not None and asked != own:
@@ -65,7 +65,7 @@ class Modified(BaseEstimator):
 
     def _classifies(self) -> bool:
         try:
-            task = self._task()
+            task = self.fixed_task()
         except InputError:  # `fit` reports it
             return False
         return hasattr(self, "classes_") if task is None else bool(task == _CLASSIFICATION)
@@ -85,7 +85,8 @@ class Modified(BaseEstimator):
         own, layout = self._as_posthoc(), with_times(layout, self.times)
         return read_recipe(own.covariance, own.pattern, own.normalizer, layout, n_outputs)
 
-    def _choose(self, problem: Problem) -> ChosenModel:
+    def chosen_for(self, problem: Problem) -> ChosenModel:
+        """The core's model for such data."""
         own = self._as_posthoc()
         if problem.layout is None or isinstance(own.base, Modified):
             raise InputError(f"{type(self).__name__} works only as the outermost model of data.")
@@ -98,7 +99,6 @@ class Modified(BaseEstimator):
         core = _core.make_posthoc(
             problem.task, recipe.core, base and base.core, penalty, bool(own.average)
         )
-        shrinks = isinstance(own.covariance, CovarianceModifier)
         ridge = {"name": "Ridge", "alpha": penalty}
         chosen = replace(base, core=core) if base else ChosenModel(core, "")
         return replace(
@@ -114,7 +114,6 @@ class Modified(BaseEstimator):
                 "pattern": list(map(_brief, pattern_steps(own.pattern))),
                 "normalizer": own.normalizer if isinstance(own.normalizer, str) else None,
                 "average": bool(own.average),
-                "has_closed_form": not base and shrinks and not recipe.core.has_functions,
             },
         )
 
@@ -143,7 +142,7 @@ class Modified(BaseEstimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         """`X` is (samples, features), (samples, channels, times) or `mne.Epochs`."""
-        task = self._task()
+        task = self.fixed_task()
         self.__dict__.pop("classes_", None)
         X, layout = self._flattened(X)
         X, y = validate_data(
@@ -165,7 +164,9 @@ class Modified(BaseEstimator):
         study.targets = np.asarray(y, dtype=float).reshape(len(X), -1)
         study.class_names = [] if classes is None else [str(label) for label in classes]
         labels = None if classes is None else pd.Index(classes)
-        chosen = self._choose(Problem(study.task, labels, y.size // len(X), self._remember(layout)))
+        chosen = self.chosen_for(
+            Problem(study.task, labels, y.size // len(X), self._remember(layout))
+        )
         with single_threaded_blas:
             fit, _ = _core.fit(np.require(X, requirements="A"), study, chosen.core)
         self._keep(fit, flat=classes is None and y.ndim == 1)

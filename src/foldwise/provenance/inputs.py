@@ -14,7 +14,6 @@ import xarray as xr
 from foldwise.checksums import checksum
 from foldwise.provenance.files import note_file
 from foldwise.provenance.paths import shareable
-from foldwise.results.base import Result
 
 _MOST_NUMBERS = 20  # that are written out
 _MOST_ITEMS = 200
@@ -48,7 +47,8 @@ class Inputs:
         if isinstance(value, _SCALARS):
             return repr(value.item() if isinstance(value, np.generic) else value)
         if isinstance(value, Mapping) and len(value) <= _MOST_ITEMS:
-            items = (f"{k!r}: {self.describe(own, f'{name}[{k!r}]')}" for k, own in value.items())
+            keyed = ((shareable(repr(key)), own) for key, own in value.items())
+            items = (f"{key}: {self.describe(own, f'{name}[{key}]')}" for key, own in keyed)
             return f"{{{', '.join(items)}}}"
         if isinstance(value, list | tuple) and _is_short(value):
             inner = ", ".join(self.describe(own, f"{name}[{k}]") for k, own in enumerate(value))
@@ -74,7 +74,7 @@ class Inputs:
             yield str(value)
         elif isinstance(value, xr.DataArray):
             yield from (own.to_numpy() for own in (value, *value.coords.values()))
-        elif isinstance(value, Result):
+        elif hasattr(value, "provenance"):  # a result
             self.files += value.provenance.get("files", [])
             yield from (own.to_numpy() for own in value.arrays.values())
         elif isinstance(value, Mapping):

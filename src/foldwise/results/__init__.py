@@ -1,1 +1,1 @@
-"""What all kinds of result share: their base class, findings, words and files."""
+"""What all kinds of result share: their base class, axes, words and files."""

@@ -16,8 +16,8 @@ import xarray as xr
 
 from foldwise import io
 from foldwise.arguments import choose
+from foldwise.findings import Finding
 from foldwise.layout import spread_cells
-from foldwise.results.findings import Finding as Finding
 from foldwise.results.words import Words, lay_out
 
 if TYPE_CHECKING:

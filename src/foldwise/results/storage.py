@@ -14,10 +14,10 @@ from xarray.backends import H5NetCDFStore
 
 import foldwise
 from foldwise.errors import InputError
+from foldwise.findings import Finding
 from foldwise.io.atomic import atomic_path, hdf5_file
 from foldwise.io.files import existing_file
 from foldwise.memory import require_memory
-from foldwise.results.base import Finding
 
 FORMAT_VERSION = 1
 # The public class of each kind of result. It has that `kind`, and is made from its `arrays`,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from foldwise.results.base import Finding
+    from foldwise.findings import Finding
 
 Settings = dict[str, Any]
 

@@ -1,6 +1,10 @@
 """What an analysis tells its reader beside the answer."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
+
+from foldwise.provenance.paths import shareable
 
 # How the input was read. Their evidence is part of the methods.
 READING = {
@@ -68,3 +72,12 @@ class Finding:
     @property
     def is_fault(self) -> bool:
         return self.code not in _NOTES
+
+
+def as_findings(*sources: Iterable[Any]) -> list[Finding]:
+    """The core's findings and the readers', with the paths that they name fit to be shared."""
+    return [
+        Finding(own.code, shareable(own.evidence), shareable(own.remedy))
+        for source in sources
+        for own in source
+    ]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import partial
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 from foldwise.chunks.workers import Workers
@@ -92,7 +93,7 @@ def _with_templates(model: Any, calls: dict[Any, dict[str, Any]]) -> dict[Any, A
     def wants_others(step: Any) -> bool:
         return isinstance(step, GrandAverage) and step.others is None
 
-    steps = pattern_steps(model.pattern)
+    steps = pattern_steps(getattr(model, "pattern", None))  # a beamformer has none
     models = dict.fromkeys(calls, model)
     if not any(map(wants_others, steps)):
         return models
@@ -126,7 +127,10 @@ def _check(**call: Any) -> None:
 
 
 def _identity(data: Any) -> Any:
-    return str(data) if isinstance(data, str | PathLike) else id(data)
+    """The same for the same files, however they are spelled or listed."""
+    if isinstance(data, list | tuple) and all(isinstance(own, str | PathLike) for own in data):
+        return frozenset(map(_identity, data))
+    return Path(data).expanduser().resolve() if isinstance(data, str | PathLike) else id(data)
 
 
 def _for_each(role: str, value: Any, names: list[Any]) -> dict[Any, Any]:
