@@ -25,6 +25,12 @@ def amount(name: str, value: Any) -> float:
     return float(value)
 
 
+def positive(name: str, value: Any) -> float:
+    if amount(name, value) == 0:
+        raise InputError(f"{name} must be more than 0.")
+    return float(value)
+
+
 def numbers(name: str, value: Any) -> list[float]:
     """Read one number, or a list of them."""
     values = as_list(value)

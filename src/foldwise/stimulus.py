@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from foldwise.arguments import amount, whole_number
+from foldwise.arguments import amount, positive, whole_number
 from foldwise.errors import InputError
 from foldwise.io.columns import require_name
 from foldwise.io.files import existing_file, is_path, reading
@@ -62,7 +62,7 @@ def envelope(
     """
     samples, rate = _read_sound(sound, rate)
     powers = [(part**2).sum(axis=1) for part in _frames(samples, rate, sfreq, window)]
-    return np.asarray(np.concatenate(powers) ** (_positive("exponent", exponent) / 2))
+    return np.asarray(np.concatenate(powers) ** (positive("exponent", exponent) / 2))
 
 
 def spectrogram(
@@ -94,7 +94,7 @@ def spectrogram(
         frequencies = np.fft.rfftfreq(length, 1 / rate)
         bands = [np.interp(frequencies, corners[k : k + 3], [0, 1, 0]) for k in range(n_bands)]
         powers.append(np.abs(np.fft.rfft(part, length)) ** 2 @ np.transpose(bands) * (2 / length))
-    values = np.concatenate(powers) ** (_positive("exponent", exponent) / 2)
+    values = np.concatenate(powers) ** (positive("exponent", exponent) / 2)
     return pd.DataFrame(values, columns=[f"{center:.0f} Hz" for center in corners[1:-1]])
 
 
@@ -146,12 +146,6 @@ def phonetic_features(
     return _painted(frame, heights, sfreq, n_samples, durations)
 
 
-def _positive(name: str, value: Any) -> float:
-    if amount(name, value) == 0:
-        raise InputError(f"{name} must be more than 0.")
-    return float(value)
-
-
 def _read_sound(sound: Any, rate: float | None) -> tuple[Floats, float]:
     if is_path(sound):
         from scipy.io import wavfile
@@ -169,12 +163,12 @@ def _read_sound(sound: Any, rate: float | None) -> tuple[Floats, float]:
             "The sound must be finite numbers, as (samples,) or (samples, channels). "
             f"Its shape is {samples.shape}."
         )
-    return samples, _positive("The sound's rate", rate)
+    return samples, positive("The sound's rate", rate)
 
 
 def _frames(samples: Floats, rate: float, sfreq: float, window: float) -> Iterator[Floats]:
     """Batches of windowed frames. The squares of the window add up to 1."""
-    count = round(len(samples) * _positive("sfreq", sfreq) / rate)
+    count = round(len(samples) * positive("sfreq", sfreq) / rate)
     half = round(max(amount("window", window) / 2, 1 / sfreq) * rate)
     if sfreq > rate or not 0 < half <= len(samples):
         raise InputError(
@@ -208,7 +202,7 @@ def _painted(
         lengths = _column(frame, "duration").to_numpy(float, na_value=0) if durations else 0
     if not np.isfinite(onsets).all():
         raise InputError(f"Row {np.isfinite(onsets).argmin() + 1} of the events has no onset.")
-    starts = np.rint(onsets * _positive("sfreq", sfreq))
+    starts = np.rint(onsets * positive("sfreq", sfreq))
     ends = np.maximum(np.rint((onsets + lengths) * sfreq), starts + 1)
     spans = np.clip([starts, ends], 0, n_samples).astype(int).T
     if not np.diff(spans).any():

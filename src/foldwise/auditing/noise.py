@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -19,7 +18,7 @@ from foldwise.errors import InputError
 from foldwise.models.choice import choose_model, task_of
 from foldwise.provenance import recorded
 from foldwise.results.labels import labeled_array
-from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
+from foldwise.runtime import count_threads, progress_bar
 
 
 @recorded
@@ -82,7 +81,7 @@ def simulate_null(
     chosen = choose_model(model, task, classes, options.seed)
     with (
         progress_bar(progress, "Simulating") as update,
-        single_threaded_blas if chosen.built_in else nullcontext(),
+        chosen.blas_limit(),
     ):
         core = _core.simulate_null(chosen.core, options, count_threads(n_jobs), update)
 

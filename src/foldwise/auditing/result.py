@@ -116,10 +116,8 @@ class AuditResult(Result):
         for code, reason in self.unchecked:
             reasons.setdefault(reason, []).append(code)
         if reasons:
-            listed = (
-                f"{why.removesuffix('.')} ({', '.join(own)})." for why, own in reasons.items()
-            )
-            methods["Unchecked"] = " ".join(listed)
+            each = (f"{why.removesuffix('.')} ({', '.join(own)})." for why, own in reasons.items())
+            methods["Unchecked"] = " ".join(each)
         subject = wording.title(self._decoded).removeprefix("Decoding ")
         what = "decoding" if self.settings["has_data"] else "a design for decoding"
         return Words(f"Audit of {what} {subject}", verdict, answers, methods)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -34,7 +33,7 @@ class Decoding:
         core = _core.ChunkRunner(_aligned(self.values), plan, model.core)
 
         def run(ticket: Ticket, n_threads: int, poll: Callable[[float], None]) -> bytes:
-            with single_threaded_blas if model.built_in else nullcontext():
+            with model.blas_limit():
                 return bytes(core.run(ticket, n_threads, poll))
 
         return run

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from foldwise import _core
 from foldwise.arguments import as_list, choose
 from foldwise.comparison import wording
 from foldwise.errors import InputError
@@ -121,8 +122,6 @@ class ComparisonResult(Mapped):
 
     def interval(self, name: str, level: float = 0.95) -> xr.DataArray:
         """The jackknife's confidence interval of an attribute, on a first axis "bound"."""
-        from foldwise import _core
-
         if self.standard_error is None:
             raise InputError("This comparison has no standard errors. Leave out n_blocks=0.")
         if not 0 < level < 1:

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Sequence
-from contextlib import nullcontext
 from os import PathLike
 from types import SimpleNamespace
 from typing import Any
@@ -25,7 +24,7 @@ from foldwise.models.choice import choose_model, problem_for, task_of
 from foldwise.over.corrections import TFCE, Cluster, read_correction
 from foldwise.over.reading import map_options, read_over
 from foldwise.provenance import recorded
-from foldwise.runtime import count_threads, progress_bar, single_threaded_blas
+from foldwise.runtime import count_threads, progress_bar
 
 
 @recorded
@@ -233,7 +232,7 @@ def run_request(function: Any, request: Request, given: SimpleNamespace, *more_o
         progress_bar(
             given.progress, "Auditing" if function is _core.audit else "Decoding"
         ) as update,
-        single_threaded_blas if model.built_in else nullcontext(),
+        model.blas_limit(),
     ):
         return function(*inputs, count_threads(given.n_jobs), data.layout.describe, update, courier)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from foldwise.arguments import amount, as_list
+from foldwise.arguments import as_list, positive
 from foldwise.design.dataset import Dataset, load_dataset
 from foldwise.encoding.rates import count_spikes, resample
 from foldwise.encoding.series import Series, is_list_of_trials, open_trials, read_series
@@ -143,8 +143,8 @@ def _joined(trials: Any) -> Any:
 
 
 def _sampling_rate(given: float | None, own: float | None) -> float | None:
-    if given is not None and amount("sfreq", given) == 0:
-        raise InputError("sfreq must be more than 0.")
+    if given is not None:
+        positive("sfreq", given)
     if given is not None and own is not None and not np.isclose(given, own, rtol=1e-4):
         raise InputError(f"sfreq is {given}, but the responses are sampled at {own:g} Hz.")
     return given if own is None else round(own, 6)
@@ -154,9 +154,10 @@ def _own_rates(given: Any, names: list[str]) -> dict[str, float | None]:
     rates = dict(given) if isinstance(given, Mapping) else dict.fromkeys(names, given)
     if unknown := set(rates) - set(names):
         raise InputError(f'features_sfreq= names "{unknown.pop()}", which is not one of {names}.')
-    if any(rate is not None and amount("features_sfreq", rate) == 0 for rate in rates.values()):
-        raise InputError("features_sfreq must be more than 0.")
-    return {name: rates.get(name) for name in names}
+    known = {
+        name: positive("features_sfreq", own) for name, own in rates.items() if own is not None
+    }
+    return {name: known.get(name) for name in names}
 
 
 def _read_sides(

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from foldwise import _core
-from foldwise.arguments import amount, as_list, choose, numbers, whole_number
+from foldwise.arguments import amount, as_list, choose, numbers, positive, whole_number
 from foldwise.errors import InputError
 
 _ROUNDING = 1e-6  # of a sample: 0.1 s at 100 Hz is 10 samples, however it is stored
@@ -40,8 +40,7 @@ class LagWindow:
 
 
 def read_lags(lags: Any, sfreq: float | None, backward: bool = False) -> LagWindow:
-    if sfreq is not None and amount("sfreq", sfreq) == 0:
-        raise InputError("sfreq must be a sampling rate in Hz, not 0.")
+    sfreq = None if sfreq is None else positive("sfreq", sfreq)
     given = [0.0, 0.0] if lags is None else numbers("lags", lags)
     scaled = [value * (sfreq or 1) for value in given]
     # A list of three is more likely three lags than a window with its step.
@@ -58,7 +57,7 @@ def read_lags(lags: Any, sfreq: float | None, backward: bool = False) -> LagWind
             f"lags={lags!r} are no window of samples. They are (first, last) or (first, last, "
             "step), with the first no later than the last, and a step that fits between them."
         )
-    return LagWindow(range(first, last + 1, step), sfreq and float(sfreq), backward)
+    return LagWindow(range(first, last + 1, step), sfreq, backward)
 
 
 def read_models(names: list[str], joint: Any) -> dict[str, list[str]]:

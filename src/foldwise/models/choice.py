@@ -1,6 +1,7 @@
 """From the `model` argument to a model of the core."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
 
@@ -12,6 +13,7 @@ from foldwise.arguments import choose, numbers
 from foldwise.design.dataset import Dataset
 from foldwise.layout import Layout
 from foldwise.provenance.paths import shareable
+from foldwise.runtime import single_threaded_blas
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,10 @@ class ChosenModel:
     parameters: list[str] = field(default_factory=list)  # of a post-hoc model
     searched: list[str] = field(default_factory=list)  # those of them that are tuned
     estimator: dict[str, Any] = field(default_factory=dict)  # its name and parameters, for JSON
+
+    def blas_limit(self) -> AbstractContextManager[None]:
+        """The core has its own threads for a built-in model. Any other keeps the BLAS's."""
+        return single_threaded_blas if self.built_in else nullcontext()
 
 
 @dataclass(frozen=True)
