@@ -14,7 +14,7 @@ from himalaya.kernel_ridge import KernelRidgeCV, MultipleKernelRidgeCV
 from himalaya.ridge import GroupRidgeCV, RidgeCV
 from mtrf import TRF
 from mtrf.stats import nested_crossval
-from scipy import linalg
+from numpy_peers import rdm_matrices, tuned_ridge
 from scipy.signal import lfilter
 
 import foldwise as fw
@@ -33,33 +33,6 @@ def voxels(n_samples: int, n_features: int, n_targets: int) -> tuple[Any, Any]:
     return X, X @ (normal((n_features, n_targets)) * strengths) + normal((n_samples, n_targets))
 
 
-def numpy_ridge(X: Any, Y: Any, n_folds: int) -> Any:
-    """Each target's weights at its best penalty. It has no intercepts, which saves time."""
-    wide, alphas = X.shape[1] > len(X), ALPHAS.astype(X.dtype)
-    # SciPy's stays in float32, but for small matrices its threads only fight with NumPy's.
-    eigh = partial(linalg.eigh, driver="evd") if wide else np.linalg.eigh
-    gram, pulled = (X @ X.T, Y) if wide else (X.T @ X, X.T @ Y)
-    errors = np.zeros((len(alphas), Y.shape[1]))
-    for rows in np.array_split(np.arange(len(X)), n_folds):
-        test, train = slice(rows[0], rows[-1] + 1), np.delete(np.arange(len(X)), rows)
-        if wide:
-            values, vectors = eigh(gram[np.ix_(train, train)])
-            rotated, outputs = vectors.T @ Y[train], gram[test, train] @ vectors
-        else:
-            values, vectors = eigh(gram - X[test].T @ X[test])
-            rotated, outputs = vectors.T @ (pulled - X[test].T @ Y[test]), X[test] @ vectors
-        truth = Y[test]
-        if len(outputs) > len(values):
-            basis, outputs = np.linalg.qr(outputs)
-            truth = basis.T @ truth
-        for k, alpha in enumerate(alphas):
-            residuals = outputs / (values + alpha) @ rotated - truth
-            errors[k] += np.einsum("ij,ij->j", residuals, residuals)
-    values, vectors = eigh(gram)
-    solved = vectors @ (vectors.T @ pulled / (values[:, None] + alphas[errors.argmin(axis=0)]))
-    return X.T @ solved if wide else solved
-
-
 def ridge(
     shape: tuple[int, int, int], n_folds: int = 5, layout: str | None = None, peer: str = "NumPy"
 ) -> Race:
@@ -68,7 +41,7 @@ def ridge(
         X, Y = LAYOUTS[layout](X), LAYOUTS[layout](Y)
     ours = partial(fw.Encoder(ALPHAS, cv=n_folds, standardize=False).fit, X, Y)
     if peer == "NumPy":
-        return Race(ours, {peer: partial(numpy_ridge, X, Y, n_folds)})
+        return Race(ours, {peer: partial(tuned_ridge, X, Y, n_folds, ALPHAS)})
     if shape[1] > shape[0]:
         return Race(ours, {peer: partial(KernelRidgeCV(ALPHAS, cv=n_folds).fit, X, Y)})
     time = from_parts(lambda n: RidgeCV(ALPHAS, cv=n_folds).fit(X, Y[:, :n]), 100, 1000, shape[2])
@@ -109,27 +82,6 @@ def lagged(n_bands: int, n_lags: int, n_channels: int, direction: str) -> Race:
     return Race(partial(fw.encode, X, Y, **options), {}, estimate)
 
 
-def numpy_rdms(X: Any, n_conditions: int, metric: str) -> Any:
-    """Cells × conditions × conditions. Crossnobis has a fixed shrinkage, which saves time."""
-    if metric == "correlation":
-        means = X.reshape(-1, n_conditions, *X.shape[1:]).mean(axis=0).transpose(2, 0, 1).copy()
-        means -= means.mean(axis=2, keepdims=True)
-        means /= np.linalg.norm(means, axis=2, keepdims=True)
-        return 1 - means @ means.swapaxes(1, 2)
-    n_features, n_cells = X.shape[1:]
-    values = X.transpose(2, 0, 1).copy().reshape(n_cells, N_RUNS, -1, n_conditions, n_features)
-    products = 0
-    for run in range(N_RUNS):
-        train = np.delete(values, run, axis=1)
-        means = train.mean(axis=(1, 2))
-        noise = (train - means[:, None, None]).reshape(n_cells, -1, n_features)
-        scatter = noise.swapaxes(1, 2) @ noise / noise.shape[1]
-        scatter[:, range(n_features), range(n_features)] *= 2
-        products += values[:, run].mean(axis=1) @ np.linalg.solve(scatter, means.swapaxes(1, 2))
-    halves = np.einsum("cii->ci", products)[..., None] - products
-    return halves + halves.swapaxes(1, 2)
-
-
 def rdms(metric: str, n_conditions: int, n_repeats: int, n_features: int, n_cells: int) -> Race:
     from rsatoolbox.data import Dataset, prec_from_unbalanced
     from rsatoolbox.rdm import calc_rdm
@@ -146,7 +98,7 @@ def rdms(metric: str, n_conditions: int, n_repeats: int, n_features: int, n_cell
             calc_rdm(data, metric, "y", noise=noise, cv_descriptor="run")
 
     ours = partial(fw.rdm, X, y, groups=runs, metric=metric, over="time")
-    lean = partial(numpy_rdms, more, n_conditions, metric)
+    lean = partial(rdm_matrices, more, n_conditions, metric, N_RUNS)
     if metric == "correlation":
         agree(np.sort(ours(), axis=None), np.sort(lean(), axis=None), 1e-9)
     estimates = {

@@ -10,45 +10,12 @@ from typing import Any
 import numpy as np
 from decoding import LAYOUTS
 from harness import Entry, Race, agree, seconds
-from scipy import special
+from numpy_peers import common_change, monte_carlo_iccs, normal_scores
 
 import foldwise as fw
 
 N_DRAWS = 100_000
 N_TIMED = 20
-
-
-def common_change(first: Any, second: Any, both: Any) -> float:
-    change = first + second - both
-    signs = change > 0
-    kept = ((first > 0) == signs) & ((second > 0) == signs) & ((both > 0) == signs)
-    return float(change @ kept) / len(change)
-
-
-def monte_carlo_iccs(cov: Any, normals: Any, sizes: tuple[int, int] = (1, 1)) -> float:
-    """The redundancy about the last variable, from standard normal draws."""
-    points = np.linalg.cholesky(cov) @ normals
-    first, both = sizes[0], sum(sizes)
-    target = points[-1]
-    surprise = target**2 / cov[-1, -1]
-    locals_ = []
-    for own in (slice(first), slice(first, both), slice(both)):
-        weights = np.linalg.solve(cov[own, own], cov[own, -1])
-        left = cov[-1, -1] - weights @ cov[own, -1]
-        residual = target - weights.dot(points[own])
-        locals_.append(surprise - residual**2 / left + np.log(cov[-1, -1] / left))
-    return common_change(*locals_) / (2 * np.log(2))
-
-
-def normal_scores(rows: Any) -> Any:
-    """Of unit length, along the last axis. Ties are not looked for, which saves time."""
-    n = rows.shape[-1]
-    table = special.ndtri(np.arange(1, n + 1) / (n + 1))
-    scores = np.empty(rows.shape)
-    np.put_along_axis(
-        scores, np.ascontiguousarray(rows).argsort(), table / np.linalg.norm(table), -1
-    )
-    return scores
 
 
 def numpy_mi(x: Any, y: Any) -> Any:

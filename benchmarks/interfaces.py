@@ -25,12 +25,17 @@ TABLE = "X.npy --table table.tsv --target y --groups run"
 Arrays = tuple[Any, Any, Any]
 
 
-def classes(*shape: int, n_classes: int = 2) -> Arrays:
+def classes(*shape: int) -> Arrays:
     rng = np.random.default_rng(0)
-    y = np.concatenate([rng.permutation(shape[0] // N_RUNS) % n_classes for _ in range(N_RUNS)])
+    y = np.concatenate([rng.permutation(shape[0] // N_RUNS) % 2 for _ in range(N_RUNS)])
     X = rng.normal(size=shape)
     X.T[0] += 0.5 * y
     return X, y, rng.normal(size=(len(y), 2))
+
+
+def conditions(*shape: int) -> Arrays:
+    X, y, confounds = classes(*shape)
+    return X, np.arange(len(y)) % 20, confounds
 
 
 def numbers(*shape: int) -> Arrays:
@@ -120,8 +125,8 @@ ANALYSES = [
     Analysis(
         "rdm",
         "Crossnobis, 20 conditions",
-        partial(classes, n_classes=20),
-        [(200, 30), (400, 300), (400, 3000)],
+        conditions,
+        [(200, 30), (400, 300), (4000, 300)],
         lambda X, y, _: fw.rdm(X, y, groups=runs_of(y))[0, 1],
         f"rdm {TABLE}",
     ),

@@ -1,6 +1,10 @@
-"""Peers in NumPy, for work that no package does quickly."""
+"""Peers in NumPy, for work that no package does quickly.
+
+SciPy is imported where it is used, since the start-up of peer_scripts.py is timed.
+"""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -123,3 +127,116 @@ def lda_searchlight(X: Array, y: Array, spheres: Array, n_runs: int) -> Array:
         outputs -= (mean * weights[..., 0]).sum(2, keepdims=True)
         scores.append((outputs * signs > 0).mean((1, 2)))
     return np.concatenate(scores)
+
+
+def posthoc_fit(X: Any, y: Any) -> Any:
+    """The model `FIXED` of posthoc.py, by Woodbury's identity on wide data."""
+    from scipy.linalg import cho_factor, cho_solve
+
+    epochs, (n, n_channels, n_times) = X - X.mean(axis=0), X.shape
+    rows, share = epochs.reshape(n, -1), 0.1 * 0.5
+    spatial = np.tensordot(epochs, epochs, ((0, 2), (0, 2))) / n_times
+    target = 0.9 * np.trace(spatial) / n_channels * np.eye(n_channels) + 0.1 * 0.5 * spatial
+    pattern = (y @ rows).reshape(-1, n_times) * np.exp(-((np.arange(n_times) - 10) ** 2) / 50)
+    if n > rows.shape[1]:
+        matrix = np.kron(target, np.eye(n_times)) + share * rows.T @ rows
+        filters = cho_solve(cho_factor(matrix), pattern.ravel())
+    else:
+        half = np.linalg.inv(np.linalg.cholesky(target))
+        white, start = (half @ epochs).reshape(n, -1), (half @ pattern).ravel()
+        duals = cho_solve(cho_factor(np.eye(n) + share * (white @ white.T)), white @ start)
+        filters = (half.T @ (start - share * duals @ white).reshape(-1, n_times)).ravel()
+    return filters / (filters @ pattern.ravel())
+
+
+def posthoc_folds(X: Any, y: Any, folds: Any) -> list[Any]:
+    outputs = []
+    for train, test in folds:
+        scaled = (X - X[train].mean(axis=0)) / X[train].std(axis=0)
+        outputs.append(scaled[test].reshape(len(test), -1) @ posthoc_fit(scaled[train], y[train]))
+    return outputs
+
+
+def common_change(first: Any, second: Any, both: Any) -> float:
+    change = first + second - both
+    signs = change > 0
+    kept = ((first > 0) == signs) & ((second > 0) == signs) & ((both > 0) == signs)
+    return float(change @ kept) / len(change)
+
+
+def monte_carlo_iccs(cov: Any, normals: Any, sizes: tuple[int, int] = (1, 1)) -> float:
+    """The redundancy about the last variable, from standard normal draws."""
+    points = np.linalg.cholesky(cov) @ normals
+    first, both = sizes[0], sum(sizes)
+    target = points[-1]
+    surprise = target**2 / cov[-1, -1]
+    locals_ = []
+    for own in (slice(first), slice(first, both), slice(both)):
+        weights = np.linalg.solve(cov[own, own], cov[own, -1])
+        left = cov[-1, -1] - weights @ cov[own, -1]
+        residual = target - weights.dot(points[own])
+        locals_.append(surprise - residual**2 / left + np.log(cov[-1, -1] / left))
+    return common_change(*locals_) / (2 * np.log(2))
+
+
+def normal_scores(rows: Any) -> Any:
+    """Of unit length, along the last axis. Ties are not looked for, which saves time."""
+    from scipy import special
+
+    n = rows.shape[-1]
+    table = special.ndtri(np.arange(1, n + 1) / (n + 1))
+    scores = np.empty(rows.shape)
+    np.put_along_axis(
+        scores, np.ascontiguousarray(rows).argsort(), table / np.linalg.norm(table), -1
+    )
+    return scores
+
+
+def tuned_ridge(X: Any, Y: Any, n_folds: int, alphas: Any) -> Any:
+    """Each target's weights at its best penalty. It has no intercepts, which saves time."""
+    from scipy import linalg
+
+    wide, alphas = X.shape[1] > len(X), alphas.astype(X.dtype)
+    # SciPy's stays in float32, but for small matrices its threads only fight with NumPy's.
+    eigh = partial(linalg.eigh, driver="evd") if wide else np.linalg.eigh
+    gram, pulled = (X @ X.T, Y) if wide else (X.T @ X, X.T @ Y)
+    errors = np.zeros((len(alphas), Y.shape[1]))
+    for rows in np.array_split(np.arange(len(X)), n_folds):
+        test, train = slice(rows[0], rows[-1] + 1), np.delete(np.arange(len(X)), rows)
+        if wide:
+            values, vectors = eigh(gram[np.ix_(train, train)])
+            rotated, outputs = vectors.T @ Y[train], gram[test, train] @ vectors
+        else:
+            values, vectors = eigh(gram - X[test].T @ X[test])
+            rotated, outputs = vectors.T @ (pulled - X[test].T @ Y[test]), X[test] @ vectors
+        truth = Y[test]
+        if len(outputs) > len(values):
+            basis, outputs = np.linalg.qr(outputs)
+            truth = basis.T @ truth
+        for k, alpha in enumerate(alphas):
+            residuals = outputs / (values + alpha) @ rotated - truth
+            errors[k] += np.einsum("ij,ij->j", residuals, residuals)
+    values, vectors = eigh(gram)
+    solved = vectors @ (vectors.T @ pulled / (values[:, None] + alphas[errors.argmin(axis=0)]))
+    return X.T @ solved if wide else solved
+
+
+def rdm_matrices(X: Any, n_conditions: int, metric: str, n_runs: int) -> Any:
+    """Cells × conditions × conditions. Crossnobis has a fixed shrinkage, which saves time."""
+    if metric == "correlation":
+        means = X.reshape(-1, n_conditions, *X.shape[1:]).mean(axis=0).transpose(2, 0, 1).copy()
+        means -= means.mean(axis=2, keepdims=True)
+        means /= np.linalg.norm(means, axis=2, keepdims=True)
+        return 1 - means @ means.swapaxes(1, 2)
+    n_features, n_cells = X.shape[1:]
+    values = X.transpose(2, 0, 1).copy().reshape(n_cells, n_runs, -1, n_conditions, n_features)
+    products = 0
+    for run in range(n_runs):
+        train = np.delete(values, run, axis=1)
+        means = train.mean(axis=(1, 2))
+        noise = (train - means[:, None, None]).reshape(n_cells, -1, n_features)
+        scatter = noise.swapaxes(1, 2) @ noise / noise.shape[1]
+        scatter[:, range(n_features), range(n_features)] *= 2
+        products += values[:, run].mean(axis=1) @ np.linalg.solve(scatter, means.swapaxes(1, 2))
+    halves = np.einsum("cii->ci", products)[..., None] - products
+    return halves + halves.swapaxes(1, 2)

@@ -46,11 +46,9 @@ def group(X: Any, *_: Any) -> Any:
 
 
 def encode(X: Any, y: Any, _: Any) -> Any:
-    from himalaya.ridge import RidgeCV
-
     alphas = X.shape[1] * np.logspace(-4, 2, 13)
     return [
-        RidgeCV(alphas, cv=4).fit(X[train], y[train]).score(X[test], y[test])
+        X[test] @ numpy_peers.tuned_ridge(X[train], y[train], 4, alphas)
         for train, test in folds_of(y, 5)
     ]
 
@@ -62,12 +60,7 @@ def compare(X: Any, y: Any, c: Any) -> Any:
 
 
 def rdm(X: Any, y: Any, _: Any) -> Any:
-    from rsatoolbox.data import Dataset, prec_from_unbalanced
-    from rsatoolbox.rdm import calc_rdm
-
-    data = Dataset(X, obs_descriptors={"y": y, "run": runs_of(y)})
-    noise = prec_from_unbalanced(data, "y")
-    return calc_rdm(data, "crossnobis", "y", noise=noise, cv_descriptor="run").get_matrices()
+    return numpy_peers.rdm_matrices(X[..., None], y.max() + 1, "crossnobis", N_RUNS)
 
 
 PEERS: dict[str, tuple[str, Callable[[Any, Any, Any], Any]]] = {
@@ -75,9 +68,9 @@ PEERS: dict[str, tuple[str, Callable[[Any, Any, Any], Any]]] = {
     "time": ("NumPy", time),
     "posthoc": ("NumPy", posthoc),
     "group": ("MNE", group),
-    "encode": ("himalaya", encode),
+    "encode": ("NumPy", encode),
     "compare": ("NumPy", compare),
-    "rdm": ("rsatoolbox", rdm),
+    "rdm": ("NumPy", rdm),
 }
 
 if __name__ == "__main__":

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from decoding import LAYOUTS
 from harness import Entry, Race, agree, seconds
-from scipy.linalg import cho_factor, cho_solve
+from numpy_peers import posthoc_folds
 from scipy.ndimage import gaussian_filter1d
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import LeaveOneOut, cross_val_predict
@@ -48,32 +48,6 @@ def ridge_refits() -> dict[str, float]:
     return {"Ridge's 200 refits": at_best(work)}
 
 
-def numpy_fit(X: Any, y: Any) -> Any:
-    """The model `FIXED`, by Woodbury's identity if there are more features than samples."""
-    epochs, (n, n_channels, n_times) = X - X.mean(axis=0), X.shape
-    rows, share = epochs.reshape(n, -1), 0.1 * 0.5
-    spatial = np.tensordot(epochs, epochs, ((0, 2), (0, 2))) / n_times
-    target = 0.9 * np.trace(spatial) / n_channels * np.eye(n_channels) + 0.1 * 0.5 * spatial
-    pattern = (y @ rows).reshape(-1, n_times) * np.exp(-((np.arange(n_times) - 10) ** 2) / 50)
-    if n > rows.shape[1]:
-        matrix = np.kron(target, np.eye(n_times)) + share * rows.T @ rows
-        filters = cho_solve(cho_factor(matrix), pattern.ravel())
-    else:
-        half = np.linalg.inv(np.linalg.cholesky(target))
-        white, start = (half @ epochs).reshape(n, -1), (half @ pattern).ravel()
-        duals = cho_solve(cho_factor(np.eye(n) + share * (white @ white.T)), white @ start)
-        filters = (half.T @ (start - share * duals @ white).reshape(-1, n_times)).ravel()
-    return filters / (filters @ pattern.ravel())
-
-
-def numpy_folds(X: Any, y: Any, folds: Any) -> list[Any]:
-    outputs = []
-    for train, test in folds:
-        scaled = (X - X[train].mean(axis=0)) / X[train].std(axis=0)
-        outputs.append(scaled[test].reshape(len(test), -1) @ numpy_fit(scaled[train], y[train]))
-    return outputs
-
-
 def fixed(shape: tuple[int, int, int], n_folds: int = 10, layout: str | None = None) -> Race:
     """The peer is timed on up to 3 folds, and makes no fit to all rows."""
     X, y = simulate(*shape)
@@ -82,7 +56,7 @@ def fixed(shape: tuple[int, int, int], n_folds: int = 10, layout: str | None = N
     ours = partial(fw.decode, X, y, model=FIXED, cv=n_folds, n_permutations=0)
     result = ours()
     some = result.folds[:3]
-    peer = partial(numpy_folds, X, y.astype(X.dtype), some)
+    peer = partial(posthoc_folds, X, y.astype(X.dtype), some)
     found = np.asarray(result.predictions)[some[0][1]]
     agree(1, np.corrcoef(found, peer()[0])[0, 1], 1e-4)
     return Race(ours, {}, {"NumPy (from 3 folds)": at_best(peer) * n_folds / len(some)})
