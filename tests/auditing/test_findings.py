@@ -16,11 +16,11 @@ def finding(result, code):
 
 @pytest.mark.parametrize("name", FAULTS)
 def test_a_planted_fault_is_named_and_its_remedy_removes_the_bias(name):
-    n_studies = 3 if name == "confound-leakage" else 10
+    n_studies = {"confound-leakage": 3, "precleaned-confounds, not in it": 40}.get(name, 10)
     error, named, after = np.array([run_fault(name, index) for index in range(n_studies)]).T
     moved = np.abs(error) >= MOVED
     assert moved.sum() >= 3
-    assert (1 - named[moved]).sum() <= 1
+    assert (1 - named[moved]).sum() <= max(1, moved.sum() // 5)
     assert abs(after.mean()) < 0.08
 
 

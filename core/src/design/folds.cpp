@@ -7,6 +7,7 @@
 #include "foldwise/runtime/memory.hpp"
 #include "foldwise/runtime/random.hpp"
 #include "foldwise/solvers/basis.hpp"
+#include "nameless.hpp"
 
 namespace foldwise {
 namespace {
@@ -37,13 +38,15 @@ struct Units {
 };
 
 Units make_units(const Study& study) {
+  const Matrix targets = nameless_targets(study).leftCols(1);
   if (study.groups.empty()) {
-    return {.of_row = index_range(study.n_rows()), .targets = study.targets.leftCols(1)};
+    return {.of_row = index_range(study.n_rows()), .targets = targets};
   }
   const std::vector<Indices> groups = sets_by_code(study.groups.codes);
-  const Matrix columns = study.task == Task::regression
-                             ? Matrix(study.targets.leftCols(1))
-                             : one_hot(study.labels(), study.n_classes());
+  const Matrix columns =
+      study.task == Task::regression
+          ? targets
+          : one_hot(Indices(targets.data(), targets.data() + targets.size()), study.n_classes());
   Units units{.of_row = study.groups.codes, .targets = Matrix(std::ssize(groups), columns.cols())};
   for (Index group = 0; group < units.size(); ++group) {
     units.targets.row(group) = take_rows(columns, groups[group]).colwise().mean();

@@ -8,6 +8,7 @@
 #include "foldwise/design/surrogates.hpp"
 #include "foldwise/design/swaps.hpp"
 #include "foldwise/runtime/parallel.hpp"
+#include "nameless.hpp"
 
 namespace foldwise {
 namespace {
@@ -267,7 +268,9 @@ Relabelings make_relabelings(const Study& study, const Folds& folds, bool serial
     return scheme;
   }
   if (const std::optional<SwapRule> rule = swap_rule(study, folds, serial, seed)) {
-    set_up_swaps(scheme, *rule, study);
+    Study nameless = study;
+    nameless.targets = nameless_targets(study);
+    set_up_swaps(scheme, *rule, nameless);
   } else {
     set_up_runs(scheme, study, folds);
   }

@@ -180,7 +180,9 @@ Matrix independent_components(const ModeledUnits& units, Matrix scores) {
   const Index kept = std::min(principal.values.size(), std::clamp<Index>(n / 10, 1, 20));
   const Matrix components = standardized(product(scores, principal.vectors.rightCols(kept)));
   const Matrix left = residuals(extend_basis(constant_basis(n, n), units.linear, n), components, n);
-  const Matrix spread = scatter(left) + 1e-9 * Matrix::Identity(left.cols(), left.cols());
+  // All that the confounds leave alone has one eigenvalue, and rounding would choose its axes.
+  Matrix spread = scatter(left);
+  spread.diagonal() += 1e-4 * real(n) * Vector::LinSpaced(left.cols(), 1, 2);
   return product(components, positive_spectrum(spread).vectors);
 }
 
