@@ -52,7 +52,15 @@ class LeastSquares {
   /// A shift that only stands in for none is applied twice, which squares its error.
   [[nodiscard]] Matrix fitted(const Matrix& targets) const {
     Matrix once = smoothed(targets);
-    return shift_ > penalty_ ? Matrix(once + smoothed(targets - once)) : once;
+    if (shift_ <= penalty_) {
+      return once;
+    }
+    if (!dual_) {
+      return once + smoothed(targets - once);
+    }
+    // Rounding over that shift lets in up to 1e-4 of what lies outside the rows' span, as along the
+    // confounds. With S for smoothing, 3·S² − 2·S³ squares the errors on both sides.
+    return smoothed(3 * once - 2 * smoothed(once));
   }
 
  private:
