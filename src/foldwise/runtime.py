@@ -1,5 +1,6 @@
 """Threads and the progress bar around a call into the core."""
 
+import os
 import sys
 import threading
 import time
@@ -43,22 +44,38 @@ class _SingleThreadedBlas:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._n_calls = 0
+        self._callers: list[int] = []  # the thread of each call
         self._limit: Any = None
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(
+                before=self._lock.acquire,
+                after_in_parent=self._lock.release,
+                after_in_child=self._forget_other_threads,
+            )
 
     def __enter__(self) -> None:
         with self._lock:
-            if self._n_calls == 0:
+            if not self._callers:
                 self._limit = _blas_libraries().limit(limits=1)
                 _hand_over_limits()
-            self._n_calls += 1
+            self._callers.append(threading.get_ident())
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._n_calls -= 1
-            if self._n_calls == 0:
-                self._limit.restore_original_limits()
-                _hand_over_limits()
+            self._callers.remove(threading.get_ident())
+            self._restore_if_idle()
+
+    def _forget_other_threads(self) -> None:
+        """A forked child has only the thread that forked, so the others' calls never end in it."""
+        self._lock.release()
+        self._callers = [own for own in self._callers if own == threading.get_ident()]
+        self._restore_if_idle()
+
+    def _restore_if_idle(self) -> None:
+        if self._limit is not None and not self._callers:
+            self._limit.restore_original_limits()
+            self._limit = None
+            _hand_over_limits()
 
 
 single_threaded_blas = _SingleThreadedBlas()
