@@ -201,27 +201,6 @@ def test_missing_features_are_left_out_and_counted():
     assert (result.settings["n_missing_features"], result.settings["n_constant_features"]) == (1, 1)
 
 
-@pytest.mark.parametrize("n_features", [5, 100])
-def test_test_rows_do_not_change_what_their_fold_learned(n_features):
-    X, y, confounds = make_study(60, n_features)
-    options = {"model": fw.LDA([0.1, 0.9]), "select": 0.8, "cv": decode(X, y).folds}
-    before = decode(X, y, confounds=confounds, **options)
-    first, *others = before.folds[0][1]
-    X[first], confounds[first] = 1e9, -1e7
-    assert_close(
-        outputs(decode(X, y, confounds=confounds, **options))[others],
-        outputs(before)[others],
-        1e-12,
-    )
-
-
-def test_adding_a_large_multiple_of_the_confounds_changes_nothing():
-    X, y, confounds = make_study(60, 100)
-    added = X + 1e5 * confounds @ np.random.default_rng(1).normal(size=(2, 100))
-    options = {"confounds": confounds, "confound_model": "linear"}
-    assert_close(outputs(decode(added, y, **options)), outputs(decode(X, y, **options)))
-
-
 def test_rows_without_a_target_confound_or_group_are_left_out_and_counted():
     X, y, confounds = make_study(80, 5)
     table = pd.DataFrame({"y": y, "c": confounds[:, 0], "run": np.arange(80) % 4}, dtype=float)

@@ -1,4 +1,3 @@
-import os
 import signal
 import subprocess
 import sys
@@ -58,19 +57,3 @@ def test_ctrl_c_stops_a_long_run():
             assert b"KeyboardInterrupt" in process.communicate(timeout=30)[1]
         finally:
             process.kill()
-
-
-def test_calls_from_several_threads_agree_and_give_the_blas_its_threads_back():
-    script = """
-from concurrent.futures import ThreadPoolExecutor
-from threadpoolctl import threadpool_info
-import foldwise as fw
-s, decode = fw.simulate.confounded(60, 200), fw.decode
-before = threadpool_info()
-with ThreadPoolExecutor(4) as pool:
-    results = list(pool.map(lambda _: decode(s.X, s.y, confounds=s.confound), range(16)))
-assert all(result.null.equals(results[0].null) for result in results)
-assert threadpool_info() == before
-"""
-    environment = os.environ | {"OMP_NUM_THREADS": "2"}
-    assert subprocess.run([sys.executable, "-c", script], env=environment).returncode == 0

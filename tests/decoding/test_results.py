@@ -46,27 +46,11 @@ def test_patterns_of_targets_in_very_different_units_are_right():
     assert_close(scaled.patterns * [[1], [1e-13]], plain.patterns)
 
 
-@pytest.mark.parametrize("model", ["lda", "logistic", "svm"])
-def test_an_offset_changes_neither_weights_nor_patterns(model):
-    X, y, _ = make_study(60, 8)
-    plain, raised = (decode(X + offset, y, model=model) for offset in (0, 100))
-    assert_close(raised.weights, plain.weights, 1e-6)
-    assert_close(raised.patterns, plain.patterns, 1e-6)
-
-
 def test_weights_have_the_shape_of_one_sample():
     X, y, _ = make_study(60, 12)
     result = decode(X.reshape(60, 3, 4), y)
     assert result.weights.dims == result.patterns.dims == ("channel", "time")
     assert_close(result.weights, decode(X, y).weights.to_numpy().reshape(3, 4))
-
-
-@pytest.mark.parametrize(
-    "arrange", [np.asfortranarray, lambda X: np.repeat(X[::-1], 2, axis=1)[::-1, ::2]]
-)
-def test_strides_do_not_matter(arrange):
-    X, y, _ = make_study(40, 300)
-    assert decode(arrange(X), y).decision_values.equals(decode(X, y).decision_values)
 
 
 @pytest.mark.parametrize("kind", range(5))

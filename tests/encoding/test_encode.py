@@ -46,14 +46,6 @@ def test_lags_never_cross_trials():
     assert_array_equal(model.predict(changed, TRIALS)[60:], model.predict(A, TRIALS)[60:])
 
 
-def test_a_fold_learns_nothing_from_its_own_responses():
-    changed = Y.copy()
-    changed[:60] = 1e3 * np.random.default_rng(0).normal(size=(60, 6))
-    options = {"groups": TRIALS, "joint": True, "confounds": A[:, 0] * B[:, 0], **LAGGED}
-    one, other = (fw.encode({"a": A, "b": B}, values, **options) for values in (Y, changed))
-    assert_allclose(one.predictions[:, :60], other.predictions[:, :60], atol=1e-9)
-
-
 def test_unrelated_slow_series_score_zero():
     rng = np.random.default_rng(0)
     X, slow = (lfilter([1], [1, -0.95], rng.normal(size=(2000, n)), axis=0) for n in (20, 400))

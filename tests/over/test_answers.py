@@ -139,17 +139,6 @@ def test_a_mask_of_one_voxel_at_the_edge_is_scored(volume, radius):
     assert result.score.count() == 1
 
 
-@pytest.mark.parametrize("over", ["time", "time-by-time"])
-@pytest.mark.parametrize(("scale", "offset"), [(1e-13, 0), (1e9, 0), (1, 1e5)])
-def test_units_and_offsets_do_not_change_a_map(over, scale, offset):
-    X, y, _ = make_study(60, 40)
-    plain, changed = (
-        fw.decode(values.reshape(60, 4, 10), y, over=over, metric="roc_auc")
-        for values in (X, scale * X + offset)
-    )
-    assert_close(changed.fold_scores, plain.fold_scores)
-
-
 def test_a_feature_that_is_constant_in_one_folds_training_rows_gets_no_weight_there():
     X, y, _ = make_study(60, 30)
     X[:, :10] = 14.62

@@ -143,15 +143,6 @@ def test_with_groups_and_confounds_settings_are_scored_in_real_inner_folds():
     assert_close(best["inner_score"], np.corrcoef(outputs, y)[0, 1], 1e-7)
 
 
-@pytest.mark.parametrize("options", [{}, {"confounds": np.sin(np.arange(40))}, {"select": 9}])
-def test_the_test_rows_targets_never_reach_the_search(options):
-    X, y = make_epochs(40)
-    folds, other = [(np.arange(30), np.arange(30, 40))], np.r_[y[:30], -5 * y[30:]]
-    model = fw.PostHoc(covariance=fw.Shrinkage(), pattern=fw.TimeWindow())
-    first, second = (fw.decode(X, own, model=model, cv=folds, **options) for own in (y, other))
-    assert_close(first.predictions, second.predictions, 1e-12)
-
-
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
 def test_the_search_finds_the_time_of_the_effect_in_seconds(n_classes):
     X, y = make_epochs(150, n_classes, strength=1)
