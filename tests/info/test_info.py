@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import integrate, stats
 from sklearn.metrics import mutual_info_score
@@ -201,3 +202,10 @@ def test_variance_is_partitioned_from_joint_fits():
 def test_bad_input_is_named(call, message):
     with pytest.raises(InputError, match=message):
         call()
+
+
+def test_a_refused_plot_leaves_no_figure_open():
+    before = pyplot.get_fignums()
+    with pytest.raises(InputError, match="measure"):
+        info.plot_gaussian(measure="other")
+    assert pyplot.get_fignums() == before

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from foldwise.errors import InputError
-from foldwise.results.base import Drawing
+from foldwise.results.base import Drawing, show
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -17,11 +17,8 @@ def plot_gaussian(a: float = 0.5, b: float = 0.5, *, measure: str = "iccs") -> F
 
     `a` and `b` are their correlations with the data.
     """
-    from matplotlib import pyplot
-
     from foldwise.plot.comparison import draw_gaussian
-    from foldwise.plot.style import drawn
 
     if not (abs(a) < 1 and abs(b) < 1):
         raise InputError(f"a and b must be correlations between −1 and 1, not {a} and {b}.")
-    return drawn(Drawing("", partial(draw_gaussian, a, b, measure)), pyplot.figure())
+    return show({"atoms": Drawing("", partial(draw_gaussian, a, b, measure))}, None)
