@@ -5,7 +5,7 @@ import twins
 from sklearn.model_selection import cross_val_predict
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils import estimator_checks
 from test_models import CLASSIFIERS, SHAPES
 from twins import assert_close, make_study
 
@@ -19,7 +19,7 @@ NAMED = {
 }
 
 
-@parametrize_with_checks(
+@estimator_checks.parametrize_with_checks(
     [
         *NAMED.values(),
         fw.SVM(kernel="rbf"),
@@ -31,6 +31,32 @@ NAMED = {
 )
 def test_estimators_pass_scikit_learns_checks(estimator, check):
     check(estimator)
+
+
+@pytest.mark.parametrize(
+    "estimator", [fw.LDA(), fw.Ridge(), fw.Encoder(), fw.PostHoc(), fw.ConfoundRegressor()], ids=str
+)
+def test_estimators_check_the_names_of_features(estimator):
+    estimator_checks.check_dataframe_column_names_consistency(str(estimator), estimator)
+
+
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+@pytest.mark.parametrize(
+    "check",
+    [
+        estimator_checks.check_transformer_get_feature_names_out,
+        estimator_checks.check_transformer_get_feature_names_out_pandas,
+        estimator_checks.check_set_output_transform_pandas,
+    ],
+)
+def test_the_confound_regressor_names_its_output(check):
+    check("ConfoundRegressor", fw.ConfoundRegressor())
+
+
+def test_a_new_fit_forgets_the_setting_that_an_earlier_one_tuned():
+    X, y, _ = make_study(30, 4)
+    refitted = fw.LDA([0.1, 0.2]).fit(X, y).set_params(shrinkage="auto").fit(X, y)
+    assert vars(refitted).keys() == vars(fw.LDA().fit(X, y)).keys()
 
 
 @pytest.mark.parametrize("shape", SHAPES)

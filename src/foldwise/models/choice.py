@@ -41,6 +41,7 @@ class Problem:
     n_targets: int
     layout: Layout | None
     seed: int = 0
+    epoch_shape: tuple[int, ...] = ()
 
     @property
     def n_outputs(self) -> int:
@@ -148,7 +149,8 @@ def problem_for(
 ) -> Problem:
     """A post-hoc model needs the `data`, for their axes."""
     n_targets, layout = (1, None) if data is None else (data.target.shape[1], data.layout)
-    return Problem(task, classes, n_targets, layout if is_modified(model) else None, seed)
+    shape = layout.shape if layout and len(layout.axes) > 1 and not layout.grid else ()
+    return Problem(task, classes, n_targets, layout if is_modified(model) else None, seed, shape)
 
 
 def model_for(model: Any, problem: Problem, *, as_base: bool = False) -> ChosenModel:
@@ -165,7 +167,7 @@ def model_for(model: Any, problem: Problem, *, as_base: bool = False) -> ChosenM
         return replace(chosen, name=name, estimator=_parameters(model))
     from foldwise.models.foreign import Adapter
 
-    adapter = Adapter(model, problem.classes, problem.seed)
+    adapter = Adapter(model, problem.classes, problem.seed, problem.epoch_shape)
     weights = adapter.affine if as_base else adapter.weights
     core = _core.make_foreign(problem.task, adapter.outputs, weights)
     return ChosenModel(core, name, built_in=False, estimator={"name": name})

@@ -5,7 +5,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils import check_array
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -77,13 +77,7 @@ class ConfoundRegressor(TransformerMixin, BaseEstimator):
         return np.asarray(_core.remove_confounds(regression, features, values))
 
     def get_feature_names_out(self, input_features: ArrayLike | None = None) -> NDArray[Any]:
-        check_is_fitted(self)
-        numbered = [f"x{position}" for position in range(self.n_features_in_)]
-        names = (
-            getattr(self, "feature_names_in_", numbered)
-            if input_features is None
-            else input_features
-        )
+        names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         return np.delete(np.asarray(names, dtype=object), self._positions)
 
     def _validate(self, X: Any, *, reset: bool) -> Any:

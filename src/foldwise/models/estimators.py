@@ -39,6 +39,8 @@ class _Estimator(BaseEstimator):
         study.class_names = [] if classes is None else [str(label) for label in classes]
         with single_threaded_blas:
             fitted, setting = _core.fit(np.require(X, requirements="A"), study, chosen.core)
+        for stale in ("shrinkage_", "C_", "alpha_", "relative_alpha_", "coef_", "patterns_"):
+            self.__dict__.pop(stale, None)
         self._keep(fitted)
         if chosen.settings:
             setattr(self, f"{chosen.tuned}_", chosen.settings[setting])
@@ -193,8 +195,7 @@ class SVM(_Classifier):
         return numbers("class_weight", [self.class_weight.get(label, 1.0) for label in classes])
 
     def _keep(self, fitted: Any) -> None:
-        for stale in ("coef_", "patterns_", "_kernel"):
-            self.__dict__.pop(stale, None)
+        self.__dict__.pop("_kernel", None)
         if isinstance(fitted, _core.LinearFit):
             super()._keep(fitted)
             return

@@ -1,11 +1,13 @@
 """Any scikit-learn estimator, as the two functions that the core asks of a model."""
 
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from sklearn.base import clone, is_classifier, is_regressor
+from sklearn.utils import get_tags
 
 from foldwise import _core
 from foldwise.errors import InputError
@@ -21,23 +23,58 @@ def task_of_estimator(estimator: Any) -> Any:
     return _core.Task.regression if is_regressor(estimator) else None
 
 
-class Adapter:
-    """Fits a fresh copy of the estimator for each call. `classes` is None in regression."""
+def _parameters(estimator: Any, name: str) -> dict[str, Any]:
+    """Those of that name, at any depth."""
+    found = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return {path: value for path, value in found.items() if path.split("__")[-1] == name}
 
-    def __init__(self, estimator: Any, classes: pd.Index | None, seed: int) -> None:
-        self._estimator = clone(estimator, safe=False)
+
+def _seeded_copy(estimator: Any, seed: int) -> Any:
+    """With the seed wherever it, or a splitter inside it, has none."""
+    copy = clone(estimator, safe=False)
+    for path, value in _parameters(copy, "random_state").items():
+        if value is None:
+            copy.set_params(**{path: seed})
+    for splitter in _parameters(copy, "cv").values():
+        if getattr(splitter, "random_state", seed) is None:
+            splitter.random_state = seed
+    return copy
+
+
+def _takes_epochs(estimator: Any) -> bool:
+    """Whether its first step does. MNE's would take each feature of a row for a channel."""
+    if hasattr(estimator, "steps"):
+        return _takes_epochs(estimator.steps[0][1])
+    if type(estimator).__module__.startswith("mne.decoding.") and hasattr(estimator, "transform"):
+        return type(estimator).__name__ not in ("LinearModel", "Vectorizer")
+    if hasattr(estimator, "estimator"):
+        return _takes_epochs(estimator.estimator)
+    return hasattr(estimator, "__sklearn_tags__") and not get_tags(estimator).input_tags.two_d_array
+
+
+class Adapter:
+    """Fits a fresh copy of the estimator for each call.
+
+    `classes` is None in regression, and `epoch_shape` is empty unless the samples are epochs.
+    """
+
+    def __init__(
+        self, estimator: Any, classes: pd.Index | None, seed: int, epoch_shape: tuple[int, ...]
+    ) -> None:
+        if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise:
+            raise InputError(
+                "The model takes a precomputed kernel or distances, but folds need features. "
+                "Give it the features, and the kernel's name or function."
+            )
+        self._estimator = _seeded_copy(estimator, seed % 2**32)
+        self._shape = epoch_shape if _takes_epochs(estimator) else None
+        self._has_pair_scores = "ovo" in _parameters(estimator, "decision_function_shape").values()
         self._classes = classes
         # It sees the user's labels, which its class weights may name.
         self._labels = np.asarray([] if classes is None else classes.tolist())
-        if hasattr(estimator, "get_params"):
-            unseeded = [
-                name
-                for name, value in estimator.get_params().items()
-                if value is None and name.split("__")[-1] == "random_state"
-            ]
-            self._estimator.set_params(**dict.fromkeys(unseeded, seed % 2**32))
 
     def outputs(self, train: Matrix, targets: Matrix, test: Matrix) -> Matrix:
+        test = self._shaped(test)
         if self._classes is None:
             predicted = self._fit(train, targets).predict(test)
             return np.asarray(predicted, dtype=float).reshape(len(test), -1)
@@ -89,18 +126,28 @@ class Adapter:
     def _fit(self, train: Matrix, targets: Matrix) -> Any:
         y = targets[:, 0] if targets.shape[1] == 1 else targets
         fresh = clone(self._estimator, safe=False)
-        fresh.fit(train, y if self._classes is None else self._labels[y.astype(int)])
+        fresh.fit(self._shaped(train), y if self._classes is None else self._labels[y.astype(int)])
         return fresh
+
+    def _shaped(self, rows: Matrix) -> Matrix:
+        if self._shape is None:
+            return rows
+        if not self._shape or rows.shape[1] != math.prod(self._shape):
+            raise InputError(
+                "The model's first step takes whole epochs. Give X as epochs or as (samples, "
+                "channels, times), without over= or select=."
+            )
+        return rows.reshape(len(rows), *self._shape)
 
     def _codes(self, labels: Any) -> NDArray[np.intp]:
         return np.asarray(np.argmax(np.ravel(labels)[:, None] == self._labels, axis=1))
 
     def _scores(self, fitted: Any, test: Matrix) -> Matrix | None:
         """A score for each row and class, if the estimator gives more than labels."""
-        by_pairs = getattr(fitted, "decision_function_shape", "") == "ovo" and len(self._labels) > 2
+        by_pairs = self._has_pair_scores and len(self._labels) > 2
         if hasattr(fitted, "decision_function") and not by_pairs:
             own = np.asarray(fitted.decision_function(test), dtype=float)
-            own = np.column_stack([np.zeros(len(test)), own]) if own.ndim == 1 else own
+            own = np.column_stack([np.zeros(len(test)), own]) if own.size == len(test) else own
         elif hasattr(fitted, "predict_proba"):
             own = np.asarray(fitted.predict_proba(test), dtype=float)
         else:
