@@ -120,7 +120,7 @@ class Layout:
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """The voxels of a volume and their places in millimetres."""
+    """The voxels of a volume and their places."""
 
     shape: tuple[int, ...]
     affine: NDArray[np.float64]
@@ -136,6 +136,11 @@ class Grid:
     def __str__(self) -> str:
         rows = "; ".join(" ".join(f"{x + 0.0:.5g}" for x in row) for row in self.affine[:3])
         return f"{' x '.join(map(str, self.shape))} voxels with affine [{rows}]"
+
+
+def millimeters_per_unit(attrs: Mapping[str, Any]) -> float:
+    """Of an image's affine, which stays as its header had it."""
+    return {"meter": 1e3, "mm": 1.0, "micron": 1e-3}[attrs.get("space_unit", "mm")]
 
 
 def layout_of(array: xr.DataArray) -> Layout:

@@ -105,6 +105,7 @@ def test_default_threshold_is_the_pooled_quantile_but_never_worse_than_chance():
 @pytest.mark.parametrize("shape", [SHAPE, (6, 5, 7)])
 @pytest.mark.parametrize(("extent", "height"), [(0.5, 2), (1, 1.5)])
 def test_stepped_tfce_equals_mne(shape, extent, height):
+    pytest.importorskip("mne", "1.13", reason="earlier ones raise the step to the height's power")
     maps = smooth_maps(4, shape)
     result = infer(maps, fw.TFCE(step=0.01, extent_power=extent, height_power=height))
     levels = {"start": 0, "step": 0.01, "e_power": extent, "h_power": height}

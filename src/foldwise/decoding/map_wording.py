@@ -11,7 +11,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from foldwise.decoding import wording
-from foldwise.layout import VOLUME_AXES
+from foldwise.layout import VOLUME_AXES, millimeters_per_unit
 from foldwise.results.words import (
     LESS_IS_BETTER,
     LEVEL,
@@ -201,6 +201,7 @@ def _place_text(result: MapResult, place: dict[str, Any]) -> str:
     if cells.dims == VOLUME_AXES and "affine" in cells.attrs:
         voxel = tuple(cells.get_index(axis).get_loc(place[axis]) for axis in VOLUME_AXES)
         point = np.reshape(cells.attrs["affine"], (4, 4))[:3] @ [*voxel, 1]
+        point *= millimeters_per_unit(cells.attrs)
         return f"voxel {voxel}, ({', '.join(f'{x:z.0f}' for x in point)}) mm"
     return ", ".join(
         f"{axis.replace('_', ' ')} {range_text(cells[axis], place[axis])}"

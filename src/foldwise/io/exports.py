@@ -40,7 +40,7 @@ def to_image(array: xr.DataArray) -> Any:
         voxels = voxels.reshape(*voxels.shape[:3], -1)
     affine = np.reshape(array.attrs["affine"], (4, 4))
     image: Any = nibabel.Nifti1Image(voxels, affine)  # type: ignore[no-untyped-call]
-    image.header.set_xyzt_units("mm")
+    image.header.set_xyzt_units(array.attrs.get("space_unit", "mm"))
     if "qform" in array.attrs:
         image.header.set_sform(affine, int(array.attrs["sform_code"]))
         qform = np.reshape(array.attrs["qform"], (4, 4))

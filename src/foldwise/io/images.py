@@ -15,6 +15,8 @@ from foldwise.io.samples import Samples, as_matrix
 from foldwise.io.voxels import all_values, masked_values, name_of, refuse_false_header
 from foldwise.layout import VOLUME_AXES, Grid, Layout
 
+_SPACE_UNITS = {1: "meter", 3: "micron"}  # by NIfTI's codes
+
 
 def is_volume(data: Any) -> bool:
     return hasattr(data, "dataobj") and hasattr(data, "affine")
@@ -112,6 +114,7 @@ def _header_forms(header: Any) -> dict[str, Any]:
         return {}
     qform, code = header.get_qform(coded=True)
     return {
+        "space_unit": _SPACE_UNITS.get(int(header["xyzt_units"]) % 8, "mm"),
         "sform_code": int(header["sform_code"]),
         "qform_code": int(code),
         "qform": (qform if code else header.get_best_affine()).ravel(),

@@ -100,7 +100,7 @@ def data_channels(info: Any, exclude: Collection[str] = ()) -> NDArray[np.int64]
 
 
 def from_epochs(epochs: Any, exclude: Collection[str] = ()) -> Samples:
-    """Take the good data channels of mne.Epochs or of an EpochsTFR."""
+    """Take the good data channels of mne.Epochs, an EpochsTFR or an EpochsSpectrum."""
     import mne
 
     picks = data_channels(epochs.info, exclude)
@@ -108,9 +108,13 @@ def from_epochs(epochs: Any, exclude: Collection[str] = ()) -> Samples:
     if isinstance(epochs, mne.BaseEpochs):
         data = epochs.get_data(copy=False, verbose="error")  # may drop epochs, so it comes first
     else:
-        data = epochs.data
+        is_spectrum = isinstance(epochs, mne.time_frequency.EpochsSpectrum)
+        data = epochs.get_data("all", exclude=()) if is_spectrum else epochs.data
         axes["frequency"] = pd.Index(epochs.freqs, dtype=float)
-    axes["time"] = pd.Index(epochs.times)
+    if hasattr(epochs, "times"):
+        axes["time"] = pd.Index(epochs.times)
+    if data.ndim > len(axes) + 1:
+        raise InputError("X has an axis of tapers or segments. Compute power, averaged over them.")
     adjacent = picks[-1] - picks[0] + 1 == len(picks)
     values = as_matrix(data[:, slice(picks[0], picks[-1] + 1) if adjacent else picks])
 

@@ -221,7 +221,7 @@ def _is_source(item: Any) -> bool:
 
 
 def _is_epochs(data: Any) -> bool:
-    return _is_a(data, "BaseEpochs") or _is_a(data, "EpochsTFR")
+    return any(_is_a(data, kind) for kind in ("BaseEpochs", "EpochsTFR", "EpochsSpectrum"))
 
 
 def _is_a(data: Any, class_name: str) -> bool:

@@ -21,6 +21,8 @@ from foldwise.io.identifiers import UNNAMED
 from foldwise.io.lines import Lines, Row, read_lines
 
 _SUMMARY = re.compile(r"(grand )?totals?:?|sum:?|mean:?|average:?", re.IGNORECASE)
+# Before 3.1, pandas by default stops after 17 digits, even if they are leading zeros.
+_PRECISION: Any = "round_trip" if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else None
 
 
 def read_table(path: str | os.PathLike[str], *, stem: str = "column") -> pd.DataFrame:
@@ -66,6 +68,7 @@ def _parse(text: Lines, start: int, mark: str, width: int, least: int) -> pd.Dat
             keep_default_na=False,
             na_values=MISSING_SPELLINGS,
             low_memory=False,
+            float_precision=_PRECISION,
             **columns,
         )
         return frame

@@ -66,10 +66,10 @@ def all_values(image: Any) -> NDArray[Any]:
 
 def masked_values(image: Any, layout: Layout) -> NDArray[Any]:
     """(n_samples, n_features), reading the memory in the order in which it lies."""
-    n_samples, stored_type = math.prod(image.shape[3:]), image.get_data_dtype()
+    n_samples, stored_type = math.prod(image.shape[3:]), _type_of(image)
     small = stored_type.kind in "iu" and stored_type.itemsize <= 2
     scaled = getattr(image.dataobj, "slope", 1) != 1 or getattr(image.dataobj, "inter", 0) != 0
-    single = small or (_type_of(image).kind == "f" and _type_of(image).itemsize == 4)
+    single = small or (stored_type.kind == "f" and stored_type.itemsize == 4)
     dtype = np.dtype(np.float32 if small or (single and not scaled) else np.float64)
     _require_room(image, n_samples * layout.n_features, dtype.itemsize)
     if isinstance(image.dataobj, np.ndarray) and image.dataobj.flags.c_contiguous:

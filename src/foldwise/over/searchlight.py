@@ -12,7 +12,7 @@ from foldwise.errors import InputError
 from foldwise.io.images import read_mask
 from foldwise.io.meshes import read_mesh
 from foldwise.io.sensors import positions_of
-from foldwise.layout import VOLUME_AXES, Layout
+from foldwise.layout import VOLUME_AXES, Layout, millimeters_per_unit
 from foldwise.over.adjacency import links_of, read_adjacency, sensor_links
 from foldwise.over.cover import Cover
 from foldwise.over.grayordinates import grayordinate_cover
@@ -77,7 +77,13 @@ class Searchlight:
         if layout.grid is None:
             raise InputError("A radius needs the voxels' size. Give X an affine attribute.")
         radius, cells = amount("radius", self.radius), self._centers(layout)
-        steps = layout.grid.affine[:3, :3]
+        steps = layout.grid.affine[:3, :3] * millimeters_per_unit(layout.attrs)
+        unit, width = layout.attrs.get("space_unit", "mm"), np.abs(steps * layout.shape).max()
+        if unit != "mm" and not 1 <= width <= 1000:
+            raise InputError(
+                f'The header\'s unit is "{unit}", which makes the image {width:.3g} mm wide. '
+                'Correct it: image.header.set_xyzt_units("mm", "sec").'
+            )
         lists = _core.spheres_on_grid(layout.shape, steps, layout.places, cells.places, radius)
         return Cover(VOLUME_AXES, lists, cells, f"spheres of radius {radius:g} mm")
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from foldwise.errors import InputError
 from foldwise.io.files import is_path, open_file
 from foldwise.io.images import is_volume
+from foldwise.layout import millimeters_per_unit
 from foldwise.plot.field import MISSING, Field, Size, add_colorbar, outline
 from foldwise.plot.style import CHANCE
 
@@ -122,7 +123,7 @@ def _draw_slice(
     axes.spines[:].set_visible(False)
     middle = box.mean(axis=1)
     middle[axis] = position
-    row = volume.affine[axis]
+    row = volume.affine[axis] * millimeters_per_unit(volume.field.values.attrs)
     oblique = np.abs(np.delete(row[:3], axis)).max() > 0.01 * abs(row[axis])
     where = f"{'xyz'[axis]} {'≈' if oblique else '='} {row @ [*middle, 1]:z.0f} mm"
     axes.set_title(where, size="small", pad=3)

@@ -52,6 +52,12 @@ def save(result: Any, path: str | PathLike[str]) -> None:
         "settings": result.settings,
         "provenance": result.provenance,
         "arrays": list(result.arrays),
+        # Else xarray would turn plain numbers into times, if their unit is "seconds".
+        "has_times": any(
+            own.dtype.kind in "mM"
+            for array in result.arrays.values()
+            for own in (array, *array.coords.values())
+        ),
     }
     arrays = dict(result.arrays)
     features = xr.Dataset({name: arrays.pop(name) for name in _FEATURE_ARRAYS if name in arrays})
@@ -112,7 +118,8 @@ def _inspect(file: Path) -> dict[str, Any]:
 
 
 def _rebuild(file: Path, description: dict[str, Any]) -> Any:
-    parts = (xr.load_dataset(file, group=group, engine="h5netcdf") for group in (None, "features"))
+    options: Any = {"engine": "h5netcdf", "decode_times": description.get("has_times", False)}
+    parts = (xr.load_dataset(file, group=group, **options) for group in (None, "features"))
     found = {str(name): array for part in parts for name, array in part.items()}
     if missing := [name for name in description["arrays"] if name not in found]:
         raise ValueError(f"it lacks {', '.join(missing)}")
