@@ -4,6 +4,11 @@ file(STRINGS src/foldwise/__init__.py version_line REGEX "^__version__")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(foldwise VERSION ${version} LANGUAGES CXX)
 
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES "GNU|Clang" OR MSVC)
+  message(FATAL_ERROR "foldwise needs GCC or Clang with GCC's options, for its SIMD kernels, but the "
+                      "compiler is ${CMAKE_CXX_COMPILER}. Choose one with CXX, or on Windows use WSL.")
+endif()
+
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release)
 endif()
@@ -15,7 +20,7 @@ option(FOLDWISE_UNITY "Compile the files of each folder together" ON)
 if(SKBUILD)
   # The Python package takes SciPy's BLAS and LAPACK when it is imported.
   option(FOLDWISE_USE_LAPACK "Use the system's LAPACK if there is one" OFF)
-  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+  find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
   execute_process(
     COMMAND "${Python_EXECUTABLE}" -c
             "import importlib.metadata as m; print(m.distribution('cmeel-eigen').locate_file('cmeel.prefix'))"
