@@ -63,6 +63,8 @@ def test_maximum_t_and_fdr_equal_a_loop_over_all_flips():
     [("cluster", None), (fw.Cluster(1.2), 1.2), (fw.TFCE(step=0.5), {"start": 0, "step": 0.5})],
 )
 def test_group_clusters_and_tfce_equal_mne(correction, threshold):
+    if isinstance(threshold, dict):
+        pytest.importorskip("mne", "1.13", reason="earlier ones have another TFCE")
     scores = with_effect(7, 4, 20)
     result = fw.group(scores, chance=0.5, correction=correction)
     (statistic, clusters, _, maxima), (*_, mirrored) = (

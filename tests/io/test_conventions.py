@@ -9,7 +9,7 @@ import xarray as xr
 from numpy.testing import assert_allclose, assert_array_equal
 
 import foldwise as fw
-from foldwise.dataset import load_dataset
+from foldwise.design.dataset import load_dataset
 
 Y = np.arange(24) % 2
 VOLUMES = np.random.default_rng(0).normal(size=(4, 4, 3, 24))
