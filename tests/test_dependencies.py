@@ -25,8 +25,10 @@ def imported_packages():
 def test_the_declared_packages_are_those_that_are_used(request):
     project = tomllib.loads((request.config.rootpath / "pyproject.toml").read_text())["project"]
     requirements = project["dependencies"] + project["optional-dependencies"]["cluster"]
-    declared = {own.split(">=")[0].replace("scikit-learn", "sklearn") for own in requirements}
-    imported = set(imported_packages()) - sys.stdlib_module_names - {"foldwise"}
+    declared = {own.split(">=")[0] for own in requirements}
+    modules = set(imported_packages()) - sys.stdlib_module_names - {"foldwise"}
+    names = {"bs4": "beautifulsoup4", "sklearn": "scikit-learn"}
+    imported = {names.get(module, module) for module in modules}
     assert imported - declared == {"nilearn"}  # only to give back one of its own images
     assert declared - imported == {"dask-jobqueue", "h5io", "pymatreader", "python-calamine"}
 
