@@ -65,12 +65,16 @@ def test_a_workbook_reads_like_its_text(tmp_path):
     link = '<Relationships><Relationship Id="r1" Type="{}/{}" Target="{}"/></Relationships>'
     with zipfile.ZipFile(tmp_path / "table.xlsx", "w") as book:
         book.writestr("_rels/.rels", link.format(schema, "officeDocument", "xl/workbook.xml"))
-        book.writestr("xl/_rels/workbook.xml.rels", link.format(schema, "worksheet", "a.xml"))
+        book.writestr(
+            "xl/_rels/workbook.xml.rels", link.format(schema, "worksheet", "worksheets/a.xml")
+        )
         book.writestr(
             "xl/workbook.xml",
             f'<workbook xmlns:r="{schema}"><sheets><sheet name="a" r:id="r1"/></sheets></workbook>',
         )
-        book.writestr("xl/a.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>")
+        book.writestr(
+            "xl/worksheets/a.xml", f"<worksheet><sheetData>{rows}</sheetData></worksheet>"
+        )
     assert read_table(tmp_path / "table.xlsx").to_dict("list") == EXPECTED
 
 
