@@ -35,14 +35,14 @@ def spoil_confounds(rng, table, rows):
     return spoiled or None
 
 
-def draw_folds(rng, y, groups):
+def draw_folds(rng, y, groups, may_be_uneven):
     """Five folds. The first tests the rows at both ends, at one end, or anywhere."""
     if groups is not None:
         parts = groups
     else:
         parts = np.empty(len(y), int)
         parts[np.lexsort([rng.random(len(y)), y])] = np.arange(len(y)) % 5
-        parts[pick(rng, [], [0, 1, -2, -1])] = 0
+        parts[pick(rng, [], [0, 1, -2, -1] * may_be_uneven)] = 0
     return [(np.flatnonzero(parts != k), np.flatnonzero(parts == k)) for k in range(5)]
 
 
@@ -54,10 +54,11 @@ def test_a_decodings_fold_learns_nothing_from_its_test_rows(shape, confounds, rn
     note(case)
     arguments = case.arguments()
     y = arguments["y"]
-    folds = draw_folds(rng, y if case.n_classes else np.zeros(len(y)), arguments.get("groups"))
+    count = arguments.get("pseudo_trials", 1)
+    classes = y if case.n_classes else np.zeros(len(y))
+    folds = draw_folds(rng, classes, arguments.get("groups"), may_be_uneven=count == 1)
     train, test = folds[0]
     inner = rng.permutation(test)
-    count = arguments.get("pseudo_trials", 1)
     of_each_class = [inner[y[inner] == k][:count] for k in range(case.n_classes)]
     kept = np.sort(np.concatenate(of_each_class or [inner[:3]]))
     changed = np.setdiff1d(test, kept)
