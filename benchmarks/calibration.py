@@ -28,13 +28,16 @@ class Scenario:
     """A kind of study. Features are noise, plus a function of the confound, plus any effect."""
 
     target: str = "classes"  # or "unbalanced", "three", "number", "skewed"
-    # How the target depends on the confounds: "linear", "u", "product", "many", or not at all.
+    # How the target depends on the confounds: on the first ("linear", "u"), on the "product"
+    # of two, on their sum ("weak", "strong") or not at all ("unrelated").
     link: str | None = None
     shape: str = "linear"  # how the features depend on them: or "saturating", "u", "product"
+    n_confounds: int = 1
     n_groups: int = 0
     per_group: bool = False  # one target and confound for each group
     serial: bool = False  # blocks or a slow target, in autocorrelated noise
     named_blocks: bool = False
+    like_fmri: bool = False  # each run has both classes equally often, and confounds drift
     same_order: bool = False  # in every run, with drift
     n_samples: int = 100
     n_features: int = 50
@@ -47,6 +50,10 @@ class Scenario:
 _RUNS = {"serial": True, "n_groups": 4, "n_samples": 240}
 _PEOPLE = {"per_group": True, "n_groups": 20, "effect": 0.5}
 _SATURATING = {"link": "linear", "shape": "saturating", "n_features": 200}
+_PRODUCT = {"link": "product", "n_confounds": 2, "shape": "product", "effect": 0.5}
+_FEW_ROWS = {"n_samples": 60, "shape": "saturating", "effect": 0.5}
+_FMRI = _RUNS | {"n_groups": 12, "named_blocks": True, "like_fmri": True}
+_FMRI |= {"shape": "saturating", "effect": 0.5}
 SCENARIOS = {
     "plain noise": Scenario(),
     "unbalanced classes": Scenario("unbalanced"),
@@ -56,8 +63,10 @@ SCENARIOS = {
     "linear confound": Scenario(link="linear"),
     "saturating confound": Scenario(**_SATURATING),
     "class in a U of the confound": Scenario(link="u", shape="u", effect=0.3),
-    "class from a product of two confounds": Scenario(link="product", shape="product", effect=0.5),
-    "ten confounds": Scenario(link="many", shape="saturating", n_samples=150, effect=0.4),
+    "class from a product of two confounds": Scenario(**_PRODUCT),
+    "ten confounds": Scenario(
+        link="strong", n_confounds=10, shape="saturating", n_samples=150, effect=0.4
+    ),
     "continuous target, saturating confound": Scenario("number", **_SATURATING),
     "skewed target in a U of the confound": Scenario("skewed", link="u", shape="u", effect=0.3),
     "runs": Scenario(n_groups=5),
@@ -83,14 +92,22 @@ SCENARIOS = {
     "blocks in runs, linear confound": Scenario(**_RUNS, link="linear"),
     "blocks in runs, saturating confound": Scenario(**_RUNS, **_SATURATING),
     "blocks in runs, U confound": Scenario(**_RUNS, link="u", shape="u"),
-    "blocks in runs, product of two confounds": Scenario(
-        **_RUNS, link="product", shape="product", effect=0.5
-    ),
+    "blocks in runs, product of two confounds": Scenario(**_RUNS, **_PRODUCT),
     "named blocks, saturating confound": Scenario(**_RUNS, **_SATURATING, named_blocks=True),
     "slow target, named blocks, saturating confound": Scenario(
         "number", **_RUNS, **_SATURATING, named_blocks=True
     ),
     "slow target, saturating confound, runs": Scenario("number", **_RUNS, **_SATURATING),
+    "12 pairs of blocks, 6 unrelated confounds": Scenario(**_FMRI, link="unrelated", n_confounds=6),
+    "12 pairs of blocks, 12 weak confounds": Scenario(**_FMRI, link="weak", n_confounds=12),
+    "12 pairs of blocks, 24 strong confounds": Scenario(**_FMRI, link="strong", n_confounds=24),
+    "60 rows, one strong confound among 24": Scenario(**_FEW_ROWS, link="linear", n_confounds=24),
+    "60 rows, continuous target, 12 weak confounds": Scenario(
+        "number", **_FEW_ROWS, link="weak", n_confounds=12
+    ),
+    "one label per group, 12 unrelated confounds": Scenario(
+        **_PEOPLE | {"n_groups": 25, "effect": 1.0}, link="unrelated", n_confounds=12
+    ),
 }
 
 
@@ -114,6 +131,9 @@ def draw_target(scenario: Scenario, rng: np.random.Generator, push: Array) -> Ar
             return np.exp(0.3 * push + noise * expit(push))
         return 0.6 * push + noise
     latent = push + rng.logistic(size=n)
+    if scenario.like_fmri:
+        runs = latent.reshape(scenario.n_groups, -1)
+        return (runs > np.median(runs, axis=1, keepdims=True)).ravel().astype(int)
     cuts = {"classes": [0.5], "unbalanced": [0.8], "three": [1 / 3, 2 / 3]}[scenario.target]
     return np.digitize(latent, np.quantile(latent, cuts))
 
@@ -124,25 +144,33 @@ def draw_study(scenario: Scenario, rng: np.random.Generator, effect: float) -> d
     blocked = scenario.serial and scenario.target == "classes"
     # The confounds and the target are drawn for each block, group or row.
     units = np.arange(n) // 10 if blocked else groups if scenario.per_group else np.arange(n)
-    n_confounds = {"product": 2, "many": 10}.get(scenario.link or "", 1)
-    c = slow_noise(rng, (units[-1] + 1, n_confounds), 0.8 * (scenario.serial and not blocked))
+    k = scenario.n_confounds
+    if scenario.like_fmri:
+        drifting = slow_noise(rng, (n, k), 0.95, scenario.n_groups)
+        c = drifting.reshape(-1, 10, k).mean(axis=1)
+    else:
+        c = slow_noise(rng, (units[-1] + 1, k), 0.8 * (scenario.serial and not blocked))
     push = {
         None: 0 * c[:, 0],
         "linear": 2 * c[:, 0],
         "u": 2 * (c[:, 0] ** 2 - 1),
-        "product": 3 * c.prod(axis=1),
-        "many": 0.8 * c.sum(axis=1),
+        "product": 3 * c[:, :2].prod(axis=1),
+        "unrelated": 0 * c[:, 0],
+        "weak": 0.8 * c.sum(axis=1) / np.sqrt(k),
+        "strong": 0.8 * c.sum(axis=1) / np.sqrt(k / 10),
     }[scenario.link]
     y, c = draw_target(scenario, rng, push)[units], c[units]
     if scenario.same_order:
         y = units % 2
-    if blocked:
+    if scenario.like_fmri:
+        c = drifting
+    elif blocked:
         c = c + 0.5 * slow_noise(rng, c.shape, 0.5)
     driven = {
         "linear": c,
         "saturating": np.tanh(2 * c),
         "u": c**2,
-        "product": c.prod(axis=1, keepdims=True),
+        "product": c[:, :2].prod(axis=1, keepdims=True),
     }[scenario.shape]
     X = slow_noise(rng, (n, p), 0.6 * scenario.serial, scenario.n_groups or 1)
     X += rng.normal(size=(scenario.n_groups or 1, p))[groups] * (scenario.n_groups > 0)

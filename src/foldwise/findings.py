@@ -11,6 +11,7 @@ READING = {
     "epochs": "Epochs were cut from the recording",
     "events": "Events labelled the volumes",
     "first-volume": "The first volume's confounds were filled in",
+    "narrow-null": "The confounds leave the null little room",
     "outlier-volumes": "Outlying volumes were left out",
 }
 # These say what was done, and are no fault.

@@ -153,7 +153,42 @@ void choose_folds(Plan& plan, FoldOptions options, Index n_input_rows) {
 
 Relabelings unconditional(Relabelings scheme) {
   scheme.density = {};
+  scheme.surrogate_model.mean.setZero();
+  scheme.surrogate_model.spread.setOnes();
   return scheme;
+}
+
+/// Relabellings that stay close to the observed targets keep a true effect too.
+void check_room_for_null(Planned& planned) {
+  const Study& study = planned.plan.study;
+  Relabelings& scheme = planned.plan.relabelings;
+  const double changed = changed_share(scheme, study);
+  // Under a very rare class, even a plain shuffle changes few labels.
+  const double plain = changed_share(unconditional(scheme), study);
+  if (changed > plain / 3) {
+    return;
+  }
+  const bool classes = study.task == Task::classification;
+  const auto rounded = [](double value) { return std::round(1000 * value); };
+  const std::string evidence =
+      classes ? sentence("Relabelling given the confounds changes ", rounded(changed) / 10,
+                         "% of the labels, against ", rounded(plain) / 10, "% without them. ")
+              : sentence("Targets that are drawn given the confounds correlate at ",
+                         rounded(1 - changed) / 1000, " with the real ones, against ",
+                         rounded(1 - plain) / 1000, " without them. ");
+  const std::string remedy = "Add samples in which the target and the confounds disagree.";
+  if (changed < (classes ? 0.01 : 0.001) && changed <= plain / 4) {
+    scheme.count = 0;
+    planned.findings.push_back({"confounds-determine-target",
+                                evidence + "They all but determine the target. These data cannot "
+                                           "tell the two apart, so there is no p-value.",
+                                remedy});
+    return;
+  }
+  planned.findings.push_back({"narrow-null",
+                              evidence + "A true effect would raise the null's scores too, so a "
+                                         "large p-value says little. A small one holds.",
+                              remedy});
 }
 
 /// Whether a relabelling swaps two classes throughout, and so scores as the observed labels do.
@@ -171,17 +206,9 @@ void choose_relabelings(Planned& planned, Index n_permutations) {
   Plan& plan = planned.plan;
   Relabelings& scheme = plan.relabelings;
   scheme = make_relabelings(plan.study, plan.folds, plan.serial, n_permutations, plan.seed);
-  if (scheme.is_conditional()) {
-    // Under a very rare class, even a plain shuffle changes few labels.
-    const double changed = changed_share(scheme, plan.study);
-    if (changed < 0.01 && changed <= changed_share(unconditional(scheme), plan.study) / 4) {
-      scheme.count = 0;
-      planned.findings.push_back(
-          {"confounds-determine-target",
-           "Relabelling given the confounds changes under 1% of the labels: they all but determine "
-           "the target. These data cannot tell the two apart, so there is no p-value.",
-           "Add samples in which the target and the confounds disagree."});
-    }
+  if (scheme.is_conditional() ||
+      (scheme.kind == RelabelingKind::surrogates && !plan.study.confounds.empty())) {
+    check_room_for_null(planned);
   }
   if (scheme.exhaustive && scheme.count < 39) {
     const double floor = (has_mirror_image(plan) ? 2 : 1) / real(scheme.count + 1);

@@ -8,6 +8,7 @@
 #include "foldwise/design/surrogates.hpp"
 #include "foldwise/design/swaps.hpp"
 #include "foldwise/runtime/parallel.hpp"
+#include "foldwise/solvers/basis.hpp"
 #include "nameless.hpp"
 
 namespace foldwise {
@@ -293,13 +294,22 @@ Targets relabeled_targets(const Study& study, const std::vector<Indices>& source
 }
 
 double changed_share(const Relabelings& relabelings, const Study& study) {
-  const Index n_draws = std::clamp<Index>(20'000 / study.n_rows(), 2, 40);
-  Index n_changed = 0;
-  for (Index draw = 1; draw <= n_draws; ++draw) {
-    const Targets drawn = relabeled_targets(study, {relabelings.sources(draw, study.n_rows())});
-    n_changed += (drawn.values.array() != study.targets.array()).count();
+  const Index n = study.n_rows();
+  const Index n_draws = std::clamp<Index>(40'000 / n, 2, 100);
+  Study scored;
+  scored.targets = study.targets;
+  for (Index k = 0; study.task == Task::regression && k < study.targets.cols(); ++k) {
+    // Normal scores have unit variance, and no outlier that would count for all.
+    scored.targets.col(k) = normal_scores(study.targets.col(k));
   }
-  return real(n_changed) / real(n_draws * study.targets.size());
+  double changed = 0;
+  for (Index draw = 1; draw <= n_draws; ++draw) {
+    const Matrix change =
+        relabeled_targets(scored, {relabelings.sources(draw, n)}).values - scored.targets;
+    changed += study.task == Task::regression ? change.squaredNorm() / 2
+                                              : real((change.array() != 0).count());
+  }
+  return changed / real(n_draws * study.targets.size());
 }
 
 }  // namespace foldwise

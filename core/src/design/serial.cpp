@@ -118,7 +118,7 @@ bool classes_follow_interactions(const Study& study, Random& random) {
     const Indices sources = shift_runs(runs, random_shifts(runs, random), n);
     n_as_strong += static_cast<Index>(strongest(take_rows(classes, sources)) >= observed);
   }
-  return 10 * n_as_strong <= kShifts + 1;
+  return 5 * n_as_strong <= kShifts + 1;
 }
 
 bool has_same_order_in_every_group(const Study& study) {

@@ -48,7 +48,7 @@ Relabelings make_relabelings(const Study& study, const Folds& folds, bool serial
 /// The study's targets as the given lists of sources rearrange them.
 Targets relabeled_targets(const Study& study, const std::vector<Indices>& sources);
 
-/// The share of the rows whose target differs from the observed one, over the first few draws.
+/// Over the first few draws, the share of labels that change; of numbers, 1 − their correlation.
 double changed_share(const Relabelings& relabelings, const Study& study);
 
 }  // namespace foldwise

@@ -21,7 +21,7 @@ double feature_likeness(const Study& study, Matrix features);
 Indices stretches_of_one_target(const Study& study);
 
 /// Whether a product of two confounds predicts the classes beyond the confounds' own splines, at
-/// p < 0.1 against circular shifts. Confound regression has no such products, and cannot remove
+/// p < 0.2 against circular shifts. Confound regression has no such products, and cannot remove
 /// them.
 bool classes_follow_interactions(const Study& study, Random& random);
 

@@ -4,8 +4,8 @@
 
 /// Flexible models of the target given the confounds, from which relabellings are drawn.
 ///
-/// Linear terms are all but unpenalised, because shrinking them invalidates the test. Splines and
-/// pairwise products are penalised, by an amount that the data choose.
+/// Linear terms are all but unpenalised, unless they are many for the units and predict little.
+/// Splines and pairwise products are penalised, by an amount that the data choose.
 namespace foldwise {
 
 /// The rows, blocks or groups that are relabelled.
