@@ -24,6 +24,7 @@ def draw_targets(rng, design, kind):
 
 def decode_effect(rng, y, confounds, **options):
     X = rng.normal(size=(len(y), 10)) + 2 * np.outer(y, rng.normal(size=10))
+    options["model"] = fw.Ridge(alpha=1) if y.dtype.kind == "f" else "lda"
     return fw.decode(X, y, confounds=confounds, n_permutations=99, n_jobs=1, **options)
 
 
