@@ -1,42 +1,13 @@
 #include <nanobind/stl/string_view.h>
 
-#include <string_view>
-
 #include "bindings.hpp"
-#include "foldwise/linalg/blas.hpp"
 #include "foldwise/linalg/instruction_sets.hpp"
 #include "foldwise/runtime/error.hpp"
 #include "foldwise/runtime/memory.hpp"
+#include "scipy_blas.hpp"
 
 namespace foldwise::python {
 namespace {
-
-/// Takes a routine from one of SciPy's Cython modules, whose capsules are named by their signature.
-template <class Routine>
-void take_routine(Routine& routine, const char* module, const char* name) {
-  const auto capsule =
-      nb::cast<nb::capsule>(nb::module_::import_(module).attr("__pyx_capi__")[name]);
-  const std::string_view signature = capsule.name();
-  if (signature.find(" int *") == std::string_view::npos ||
-      signature.find("64") != std::string_view::npos) {
-    throw nb::import_error(sentence("foldwise needs a SciPy whose BLAS takes 32-bit integers, but ",
-                                    name, " is ", signature)
-                               .c_str());
-  }
-  routine = reinterpret_cast<Routine>(capsule.data());
-}
-
-void use_scipy_blas() {
-  Blas routines{};
-  take_routine(routines.dgemm, "scipy.linalg.cython_blas", "dgemm");
-  take_routine(routines.dgemv, "scipy.linalg.cython_blas", "dgemv");
-  take_routine(routines.dsyrk, "scipy.linalg.cython_blas", "dsyrk");
-  take_routine(routines.dtrsm, "scipy.linalg.cython_blas", "dtrsm");
-  take_routine(routines.dpotrf, "scipy.linalg.cython_lapack", "dpotrf");
-  take_routine(routines.dsyevd, "scipy.linalg.cython_lapack", "dsyevd");
-  take_routine(routines.sgemm, "scipy.linalg.cython_blas", "sgemm");
-  use_blas(routines);
-}
 
 void translate_input_error(const std::exception_ptr& thrown, void* /*payload*/) {
   try {

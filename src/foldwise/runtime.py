@@ -29,7 +29,15 @@ def count_threads(n_jobs: int | None) -> int:
 
 @cache
 def _blas_libraries() -> Any:
-    return ThreadpoolController().select(user_api="blas")
+    """Those with one limit for the process. The bindings hold the others, thread by thread."""
+    libraries = ThreadpoolController().select(user_api="blas")
+    shared = [
+        own["filepath"]
+        for own in libraries.info()
+        if own["internal_api"] != "mkl"
+        and (own["internal_api"], own.get("threading_layer")) != ("openblas", "openmp")
+    ]
+    return libraries.select(filepath=shared)
 
 
 def _hand_over_limits() -> None:
