@@ -20,7 +20,7 @@ def test_a_planted_fault_is_named_and_its_remedy_removes_the_bias(name):
     error, named, after = np.array([run_fault(name, index) for index in range(n_studies)]).T
     moved = np.abs(error) >= MOVED
     assert moved.sum() >= 3
-    assert (1 - named[moved]).sum() <= max(1, moved.sum() // 5)
+    assert (1 - named[moved]).sum() <= max(1, moved.sum() // 10)
     assert abs(after.mean()) < 0.08
 
 
