@@ -101,6 +101,12 @@ SCENARIOS = {
     "12 pairs of blocks, 6 unrelated confounds": Scenario(**_FMRI, link="unrelated", n_confounds=6),
     "12 pairs of blocks, 12 weak confounds": Scenario(**_FMRI, link="weak", n_confounds=12),
     "12 pairs of blocks, 24 strong confounds": Scenario(**_FMRI, link="strong", n_confounds=24),
+    "24 blocks, a product of two among 6 confounds": Scenario(
+        **_RUNS | _PRODUCT | {"n_confounds": 6}, named_blocks=True
+    ),
+    "60 rows, a product of two among 8 confounds": Scenario(
+        **_PRODUCT | {"n_confounds": 8, "n_samples": 60}
+    ),
     "60 rows, one strong confound among 24": Scenario(**_FEW_ROWS, link="linear", n_confounds=24),
     "60 rows, continuous target, 12 weak confounds": Scenario(
         "number", **_FEW_ROWS, link="weak", n_confounds=12

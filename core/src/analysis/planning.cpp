@@ -202,10 +202,11 @@ bool has_mirror_image(const Plan& plan) {
          });
 }
 
-void choose_relabelings(Planned& planned, Index n_permutations) {
+void choose_relabelings(Planned& planned, Index n_permutations, const FeatureView& features) {
   Plan& plan = planned.plan;
   Relabelings& scheme = plan.relabelings;
-  scheme = make_relabelings(plan.study, plan.folds, plan.serial, n_permutations, plan.seed);
+  scheme = make_relabelings(plan.study, plan.folds, plan.serial, n_permutations, plan.seed,
+                            [&] { return sample_features(plan, features); });
   if (scheme.is_conditional() ||
       (scheme.kind == RelabelingKind::surrogates && !plan.study.confounds.empty())) {
     check_room_for_null(planned);
@@ -266,7 +267,7 @@ Planned plan_decoding(const FeatureView& features, const Study& study, const Mod
   check_fold_sizes(plan);
   std::ranges::move(fold_findings(plan), std::back_inserter(planned.findings));
   check_design(plan, features, planned.findings);
-  choose_relabelings(planned, options.n_permutations);
+  choose_relabelings(planned, options.n_permutations, features);
   return planned;
 }
 

@@ -201,8 +201,10 @@ Predictors make_predictors(const ModeledUnits& units, const Matrix& response, do
   const Matrix means = stratum_means(response, strata);
   const bool differ = (means.rowwise() - means.row(0)).norm() > 1e-9;
   const Matrix levels = differ ? standardized(means) : Matrix(n, 0);
-  predictors.linear = side_by_side(
-      predictors.linear, side_by_side(within_strata(products.outstanding, strata), levels));
+  const Matrix trusted = side_by_side(
+      units.product.size() > 0 ? standardized(units.product) : Matrix(), products.outstanding);
+  predictors.linear =
+      side_by_side(predictors.linear, side_by_side(within_strata(trusted, strata), levels));
   predictors.freedom += real(levels.cols());
   predictors.ridges = RowArray::Zero(predictors.linear.cols());
   predictors.ridges.head(ridges.size()) = ridges;

@@ -9,6 +9,7 @@
 #include "foldwise/design/swaps.hpp"
 #include "foldwise/runtime/parallel.hpp"
 #include "foldwise/solvers/basis.hpp"
+#include "interactions.hpp"
 #include "nameless.hpp"
 
 namespace foldwise {
@@ -16,6 +17,9 @@ namespace {
 
 /// 720 orders: enough to swap whole runs in place of drawing surrogates.
 constexpr Index kEnoughRuns = 6;
+
+/// More units than this show by their own targets which product of two confounds matters.
+constexpr Index kFewUnits = 200;
 
 /// Rows have the same code if every fold gives them the same role.
 Indices role_codes(const Folds& folds, Index n_rows) {
@@ -157,7 +161,8 @@ void set_up_sampler(Relabelings& scheme, Index n_classes, Random& random) {
   });
 }
 
-void set_up_swaps(Relabelings& scheme, const SwapRule& rule, const Study& study) {
+void set_up_swaps(Relabelings& scheme, const SwapRule& rule, const Study& study,
+                  const FeatureSample& features) {
   scheme.kind = rule.kind;
   scheme.carries_folds = rule.carries_folds;
   scheme.units = sets_by_code(rule.units);
@@ -180,8 +185,10 @@ void set_up_swaps(Relabelings& scheme, const SwapRule& rule, const Study& study)
     const Indices groups = rule.kind == RelabelingKind::groups
                                ? Indices(first_rows.size(), 0)
                                : take(study.group_codes(), first_rows);
+    const bool asks_features = features && std::ssize(scheme.units) <= kFewUnits;
+    const Matrix product = asks_features ? product_in_features(study, features) : Matrix();
     scheme.density =
-        fit_target_density(model_units(study, scheme.units, cross_codes(groups, uses)));
+        fit_target_density(model_units(study, scheme.units, cross_codes(groups, uses), product));
     set_up_sampler(scheme, study.n_classes(), random);
   } else if (auto all = enumerate_within(scheme.strata, values, scheme.count, random)) {
     scheme.enumerated = std::move(*all);
@@ -261,7 +268,7 @@ Indices Relabelings::sources(Index relabeling, Index n_rows) const {
 }
 
 Relabelings make_relabelings(const Study& study, const Folds& folds, bool serial, Index limit,
-                             std::uint64_t seed) {
+                             std::uint64_t seed, const FeatureSample& features) {
   Relabelings scheme;
   scheme.count = limit;
   scheme.seed = seed;
@@ -271,7 +278,7 @@ Relabelings make_relabelings(const Study& study, const Folds& folds, bool serial
   if (const std::optional<SwapRule> rule = swap_rule(study, folds, serial, seed)) {
     Study nameless = study;
     nameless.targets = nameless_targets(study);
-    set_up_swaps(scheme, *rule, nameless);
+    set_up_swaps(scheme, *rule, nameless, features);
   } else {
     set_up_runs(scheme, study, folds);
   }

@@ -131,7 +131,8 @@ Matrix independent_components(const ModeledUnits& units, Matrix scores) {
 
 }  // namespace
 
-ModeledUnits model_units(const Study& study, const std::vector<Indices>& units, Indices strata) {
+ModeledUnits model_units(const Study& study, const std::vector<Indices>& units, Indices strata,
+                         const Matrix& product) {
   const auto unit_means = [&](const Matrix& values) {
     Matrix means = Matrix::Zero(std::ssize(units), values.cols());
     for (Index unit = 0; unit < means.rows(); ++unit) {
@@ -150,7 +151,8 @@ ModeledUnits model_units(const Study& study, const std::vector<Indices>& units, 
           .n_classes = study.n_classes(),
           .linear = unit_means(linear_columns(terms, confounds)),
           .curvature = unit_means(curvature_columns(terms, confounds)),
-          .strata = std::move(strata)};
+          .strata = std::move(strata),
+          .product = product.size() > 0 ? unit_means(product) : Matrix()};
 }
 
 ModeledUnits model_rows(const Study& study) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "foldwise/design/folds.hpp"
 #include "foldwise/design/target_model.hpp"
 #include "foldwise/design/targets.hpp"
@@ -41,9 +43,13 @@ struct Relabelings {
   [[nodiscard]] Indices sources(Index relabeling, Index n_rows) const;
 };
 
-/// Chooses the scheme for a complete study, and at most `limit` relabellings.
+/// Gives some features of the study's rows, if they are asked for.
+using FeatureSample = std::function<Matrix()>;
+
+/// Chooses the scheme for a complete study, and at most `limit` relabellings. Where units are few,
+/// the features say which product of two confounds the draws must allow for.
 Relabelings make_relabelings(const Study& study, const Folds& folds, bool serial, Index limit,
-                             std::uint64_t seed);
+                             std::uint64_t seed, const FeatureSample& features = {});
 
 /// The study's targets as the given lists of sources rearrange them.
 Targets relabeled_targets(const Study& study, const std::vector<Indices>& sources);

@@ -15,10 +15,12 @@ struct ModeledUnits {
   Matrix linear;     ///< the confounds' linear columns
   Matrix curvature;  ///< their spline columns
   Indices strata;    ///< units compare only within these
+  Matrix product{};  ///< of two confounds, if the features follow one
 };
 
-/// For units of one target each. Their confound columns are averaged.
-ModeledUnits model_units(const Study& study, const std::vector<Indices>& units, Indices strata);
+/// For units of one target each. Their confound columns are averaged, as is any `product`.
+ModeledUnits model_units(const Study& study, const std::vector<Indices>& units, Indices strata,
+                         const Matrix& product = {});
 
 /// Every row on its own, compared within its run.
 ModeledUnits model_rows(const Study& study);
