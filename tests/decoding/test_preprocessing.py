@@ -24,6 +24,23 @@ def test_splines_are_natural_and_have_their_knots_in_the_training_rows(n_feature
         assert_close(outputs(result)[test], held_out(twins.lda, X, y, [(train, test)], design))
 
 
+@pytest.mark.parametrize("with_trials", [False, True])
+@pytest.mark.parametrize("curved", [None, "age", "trials"])
+def test_participants_own_levels_are_not_taken_for_curvature(with_trials, curved):
+    rng = np.random.default_rng(0)
+    people = np.repeat(np.arange(30), 6)
+    y, traits, speed = people % 2, rng.normal(size=(30, 5))[people], rng.normal(size=180)
+    X = rng.normal(size=(180, 40)) + rng.normal(size=(30, 40))[people]
+    X += np.outer(y, 2 * rng.normal(size=40))
+    driver = {None: 0 * speed, "age": 5 * traits[:, 0] ** 2, "trials": speed**2 * with_trials}
+    X += np.outer(driver[curved], rng.normal(size=40))
+    confounds = np.column_stack([traits[:, : 1 if curved else 5], *[speed] * with_trials])
+    result = fw.decode(X, y, confounds=confounds, groups=people, n_permutations=0)
+    is_curved = driver[curved].any()
+    assert result.settings["n_spline_folds"] == len(result.folds) * is_curved
+    assert result.score > 0.8
+
+
 def test_each_fold_chooses_splines_by_the_stated_rule():
     X, y, confounds = make_study(100, 10)
     confound, counts = confounds[:, 0], set()

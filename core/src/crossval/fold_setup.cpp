@@ -7,17 +7,17 @@
 #include "foldwise/preprocess/shared_grams.hpp"
 #include "foldwise/preprocess/shared_scatter.hpp"
 #include "foldwise/runtime/parallel.hpp"
+#include "group_splines.hpp"
 
 namespace foldwise {
 namespace {
 
-ConfoundFit fit_split(const Plan& plan, const Split& split) {
+ConfoundFit fit_split(const Plan& plan, const Split& split, ConfoundModel model) {
   Indices rows = split.train;
   rows.insert(rows.end(), split.test.begin(), split.test.end());
   const Confounds& confounds = plan.study.confounds;
   return fit_confounds(take(plan.rows, rows), std::ssize(split.train),
-                       {take_rows(confounds.values, rows), confounds.kinds, {}},
-                       plan.preprocessing.confound_model);
+                       {take_rows(confounds.values, rows), confounds.kinds, {}}, model);
 }
 
 /// Computes the Gram matrices that the model will ask for, of the splits that use nearly all of the
@@ -62,15 +62,20 @@ void share_scatters(const Job& job, std::vector<FoldSetup>& setups, const Indice
 std::vector<FoldSetup> set_up_among(const Job& job, std::vector<Split> splits,
                                     const Indices& rows) {
   std::vector<FoldSetup> setups(splits.size());
-  std::vector<ConfoundFit*> fits(splits.size());
+  std::vector<ConfoundFit*> undecided(splits.size());
   parallel_for(std::ssize(splits), [&](Index k) {
-    setups[k].confounds = fit_split(job.plan, splits[k]);
+    ConfoundModel model = job.plan.preprocessing.confound_model;
+    if (model == ConfoundModel::automatic) {
+      if (const std::optional<bool> curved = groups_need_splines(job, splits[k].train)) {
+        model = *curved ? ConfoundModel::spline : ConfoundModel::linear;
+      }
+    }
+    setups[k].confounds = fit_split(job.plan, splits[k], model);
     setups[k].split = std::move(splits[k]);
-    fits[k] = &setups[k].confounds;
+    undecided[k] = model == ConfoundModel::automatic ? &setups[k].confounds : nullptr;
   });
-  if (job.plan.preprocessing.confound_model == ConfoundModel::automatic) {
-    drop_needless_splines(job.features, job.plan.columns, fits);
-  }
+  std::erase(undecided, nullptr);
+  drop_needless_splines(job.features, job.plan.columns, undecided);
   if (!job.plan.preprocessing.depends_on_labels() && job.plan.mapping == Mapping::none) {
     if (job.model.traits().takes_gram) {
       share_grams(job, setups, std::ssize(rows));
