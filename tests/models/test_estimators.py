@@ -94,7 +94,7 @@ def test_categorical_decides_the_confound_regressors_terms(categorical, n_terms)
 
 @pytest.mark.parametrize("fold", range(4))
 def test_the_confound_regressor_meets_the_golden_values(fold, request):
-    golden = np.load(request.path.parent / "golden" / "confound_regressor.npz")
+    golden = np.load(request.path.parents[1] / "golden" / "confound_regressor.npz")
     both, test = np.column_stack([golden["X"], golden["c"]]), golden["fold"] == fold
     regressor = fw.ConfoundRegressor(columns=[8, 9]).fit(both[~test])
     assert_close(regressor.weights_, golden[f"f{fold}.weights"])
