@@ -23,7 +23,6 @@ DECODE = "decode x.npy --table y.csv --target label"
 FULL_DISK = """
 import os, resource, sys
 from pathlib import Path
-sys.modules["dask"] = None  # as a command does, for its speed
 import mne, nibabel, numpy as np, foldwise as fw
 from foldwise.cli import main
 from foldwise.cli.folder import fill

@@ -72,6 +72,18 @@ def _command_to_run(words: list[str]) -> Command | None:
     return None
 
 
+def _hide_dask() -> None:
+    """Where it is installed, xarray up to 2026.9 would spend most of a second on importing it.
+
+    Later ones leave it alone, and would take the entry for the package itself.
+    """
+    from importlib.metadata import version
+
+    if tuple(map(int, version("xarray").split(".")[:2])) <= (2026, 9):
+        modules: dict[str, Any] = sys.modules
+        modules.setdefault("dask", None)
+
+
 def _run(command: Command, words: list[str], *, owns_process: bool) -> None:
     if owns_process:
         # The libraries' imports make a million objects that last, and collections find nothing.
@@ -80,9 +92,7 @@ def _run(command: Command, words: list[str], *, owns_process: bool) -> None:
     if "out" in arguments:
         check_inputs_survive(arguments["out"], command.inputs(arguments))
     if owns_process and "scheduler" not in arguments:
-        # Wherever Dask is installed, xarray would spend most of a second on importing it.
-        modules: dict[str, Any] = sys.modules
-        modules.setdefault("dask", None)
+        _hide_dask()
     command.run(**arguments)
     if owns_process:
         gc.freeze()  # or all is searched once more at the exit
