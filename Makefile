@@ -14,7 +14,7 @@ INSTALL = $(BIN)/pip install --quiet --no-build-isolation --editable '.[test]' -
 	-Ccmake.define.CMAKE_EXPORT_COMPILE_COMMANDS=ON -Ccmake.define.FOLDWISE_USE_LAPACK=ON \
 	-Ccmake.define.FOLDWISE_UNITY=$(UNITY) -Ccmake.define.GTest_ROOT=$(CURDIR)/build/tools
 
-.PHONY: demo test build lint sanitize format test-install benchmark calibration clean
+.PHONY: demo test build lint sanitize format test-install test-versions benchmark calibration clean
 
 demo: UNITY = ON
 demo: build
@@ -65,11 +65,16 @@ sanitize: build/googletest .venv/tools
 format:
 	$(BIN)/ruff format .
 	clang-format -i $(CPP_FILES)
+	$(BIN)/python tools/write_reference.py
 
 # WAYS may also have "sdist" and "git", which compile everything again.
 WAYS ?= cmake wheel
 test-install: build
 	CMAKE_PREFIX_PATH=$(CMEEL) sh tools/test-install.sh $(BUILD) $(WAYS)
+
+# Needs uv.
+test-versions:
+	sh tools/test-versions.sh lowest newest
 
 benchmark: build/googletest build
 	$(BIN)/cmake -S . -B $(BUILD) -DFOLDWISE_BUILD_TESTS=ON > /dev/null
