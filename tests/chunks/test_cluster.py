@@ -200,9 +200,10 @@ def test_ctrl_c_stops_the_workers(several, client):
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
 
     decode, X = (fw.decode_study, [FLAT] * 5) if several else (fw.decode, FLAT)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job ignores it.
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):
-        decode(X, Y, model=model, n_permutations=3000, client=client)  # of 6 minutes
+        decode(X, Y, model=model, n_permutations=600, client=client)  # of over a minute
     wait_until(lambda: is_idle(client))
 
 
