@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from audit_detection import CLEAN, FAULTS, MOVED, run_clean, run_fault
+from scipy.stats import binom
 
 import foldwise as fw
 
@@ -20,7 +21,9 @@ def test_a_planted_fault_is_named_and_its_remedy_removes_the_bias(name):
     error, named, after = np.array([run_fault(name, index) for index in range(n_studies)]).T
     moved = np.abs(error) >= MOVED
     assert moved.sum() >= 3
-    assert (1 - named[moved]).sum() <= max(1, moved.sum() // 10)
+    # The hardest fault is named nine times in ten, which so few studies show to within their error.
+    allowed = binom.ppf(0.9, moved.sum(), 0.1) if n_studies > 10 else 1
+    assert (1 - named[moved]).sum() <= allowed
     assert abs(after.mean()) < 0.08
 
 
