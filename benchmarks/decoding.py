@@ -1,8 +1,10 @@
 """Single decodings beside scikit-learn and NumPy, on the same folds."""
 
 import tempfile
+import uuid
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +23,7 @@ import foldwise as fw
 
 SMALL, USUAL, LARGE = (100, 50), (200, 20_000), (200, 200_000)
 SQUARE, TALL = (1000, 800), (50_000, 100)
+SCRATCH = tempfile.TemporaryDirectory()  # The peers' workers open mapped files by name.
 NAMES = {
     "lda": "LDA",
     "logistic": "Logistic",
@@ -43,9 +46,9 @@ def simulate(n_samples: int, n_features: int, n_classes: int = 2) -> tuple[Any, 
 
 
 def memory_mapped(X: Any) -> Any:
-    with tempfile.TemporaryFile() as file:
-        X.tofile(file)
-        return np.memmap(file, X.dtype, "r", shape=X.shape)
+    path = Path(SCRATCH.name, f"{uuid.uuid4()}.npy")
+    np.save(path, X)
+    return np.load(path, mmap_mode="r")
 
 
 LAYOUTS: dict[str, Callable[[Any], Any]] = {

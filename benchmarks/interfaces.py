@@ -95,7 +95,7 @@ ANALYSES = [
         "Audit",
         classes,
         [(100, 50), (200, 5000), (200, 50_000)],
-        lambda X, y, c: fw.audit(X, y, confounds=c, groups=runs_of(y)).score,
+        lambda X, y, c: fw.audit(X, y, confounds=c, groups=runs_of(y)).summary()["score"],
         f"audit {TABLE} --confounds a b",
     ),
     Analysis(
