@@ -112,6 +112,7 @@ double encode(const Input& input) {
   study.groups = input.in_runs().groups;
   fw::EncodeOptions options;
   options.folds.n_folds = 5;
+  options.trials = study.groups.codes;
   return fw::encode({{"features", input.view()}}, fw::FeatureView::of(input.targets), study,
                     options, {{predictions.data()}, {weights.data()}, {}})
       .models[0]
